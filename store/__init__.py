@@ -1,0 +1,1 @@
+"""Tracks, events and configuration in a database."""

@@ -1,0 +1,1 @@
+"""Video sources, camera workers, recording and delivery."""
