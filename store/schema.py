@@ -1,0 +1,129 @@
+"""The tables, on the one MetaData that the migrations follow. The track tables join it in `store.tracks`.
+
+Times are seconds from the Unix epoch. Ids are never reused, so a stored or announced one keeps its meaning.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+Id = BigInteger().with_variant(Integer, "sqlite")
+"""64 bits on both databases. SQLite numbers rows by itself only when the key is spelled INTEGER."""
+
+
+def _numbered(name: str, *parts: Column[Any] | Index) -> Table:
+    return Table(name, metadata, Column("id", Id, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+cameras = _numbered(
+    "cameras",
+    Column("name", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("enabled", Boolean, nullable=False),
+    Column("analysis", JSON, nullable=False),
+    Column("created", Double, nullable=False),
+    # A removed camera keeps its row, because its events and tracks outlive it.
+    Column("removed", Double),
+    # Rises whenever a worker is given the camera. Messages from an earlier owner are refused.
+    Column("epoch", BigInteger, nullable=False),
+    # The last message of this epoch that was committed, which makes a repeat harmless.
+    Column("sequence", BigInteger, nullable=False),
+    # An offline event stands without its online event. Stored, so that a restart raises no second one.
+    Column("offline", Boolean, nullable=False),
+)
+
+rules = _numbered(
+    "rules",
+    Column("camera", Id, ForeignKey("cameras.id"), nullable=False, index=True),
+    Column("version", Integer, nullable=False),
+    Column("removed", Double),
+)
+
+rule_versions = Table(
+    "rule_versions",
+    metadata,
+    Column("rule", Id, ForeignKey("rules.id"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("created", Double, nullable=False),
+    Column("definition", JSON, nullable=False),
+)
+
+# The id is also the cursor: writers of events take turns, so ids rise in commit order.
+events = _numbered(
+    "events",
+    Column("camera", Id, ForeignKey("cameras.id"), nullable=False),
+    Column("type", Text, nullable=False),
+    Column("time", Double, nullable=False, index=True),
+    Column("alarm", Boolean, nullable=False),
+    Column("rule", Id, ForeignKey("rules.id")),
+    Column("rule_version", Integer),
+    # With the camera, these two name the track.
+    Column("epoch", BigInteger),
+    Column("track", BigInteger),
+    Column("label", Text),
+    # What only some types have, such as a line's direction.
+    Column("details", JSON, nullable=False),
+    Index(None, "camera", "id"),
+    Index(None, "rule", "id"),
+)
+
+# When each camera was really analysed, so that "nobody came" differs from "nobody looked".
+coverage = Table(
+    "coverage",
+    metadata,
+    Column("camera", Id, ForeignKey("cameras.id"), primary_key=True),
+    Column("start", Double, primary_key=True),
+    Column("end", Double, nullable=False),
+)
+
+webhooks = _numbered(
+    "webhooks",
+    Column("url", Text, nullable=False),
+    Column("secret", Text, nullable=False),
+    Column("enabled", Boolean, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+deliveries = _numbered(
+    "deliveries",
+    Column("webhook", Id, ForeignKey("webhooks.id", ondelete="CASCADE"), nullable=False),
+    Column("event", Id, ForeignKey("events.id", ondelete="CASCADE"), nullable=False, index=True),
+    # The `webhook-id` header. Random, so that a receiver never mistakes a new database's message for a repeat.
+    Column("message", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    # When to try next. Null once the delivery has succeeded or was given up.
+    Column("due", Double),
+    Column("outcome", Text),
+    Index(None, "webhook", "id"),
+    Index(None, "webhook", "state", "due"),
+)
+
+tokens = _numbered(
+    "tokens",
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("created", Double, nullable=False),
+)
