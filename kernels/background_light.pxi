@@ -1,0 +1,126 @@
+# What a sample of the cells says about the whole picture: its exposure, its noise and whether it has colour.
+
+cdef enum:
+    SAMPLES = 384
+    BINS = 256
+
+cdef float LUMA_FLOOR = 1.5  # standard deviations that compression alone reaches
+cdef float CHROMA_FLOOR = 1.2
+cdef float GLARE = 12  # grey levels below black that a gain turns about, which keeps ratios tame in the dark
+cdef float NOISE_SHARE = 0.7
+
+cdef struct Sample:
+    int count
+    float[SAMPLES] seen
+    float[SAMPLES] expected
+    float[SAMPLES] chroma_error
+    float seen_colour, expected_colour
+
+cdef struct Light:
+    float gain, offset  # seen = gain * background + offset
+    float shift  # the mean change of luma that they make
+    float luma_noise, chroma_noise
+    float seen_colour, expected_colour  # mean distance from grey
+
+
+cdef void take_sample(State* s, Sample* sample, bint open_only) noexcept nogil:
+    cdef int k, cell
+    cdef Colours mean = s.mixture[0].mean
+    sample.count = 0
+    sample.seen_colour = sample.expected_colour = 0
+    for k in range(SAMPLES):
+        # Steps of the golden ratio spread the columns evenly, and in no pattern that a scene could share.
+        cell = cell_at(s, k * s.rows // SAMPLES, ((k * 40503) & 0xFFFF) * s.columns >> 16)
+        if open_only and s.cover[cell] != OPEN:
+            continue
+        sample.seen[sample.count] = s.seen.y[cell]
+        sample.expected[sample.count] = mean.y[cell]
+        sample.chroma_error[sample.count] = fabsf(s.seen.u[cell] - mean.u[cell]) + fabsf(s.seen.v[cell] - mean.v[cell])
+        sample.seen_colour += fabsf(s.seen.u[cell]) + fabsf(s.seen.v[cell])
+        sample.expected_colour += fabsf(mean.u[cell]) + fabsf(mean.v[cell])
+        sample.count += 1
+
+
+cdef inline float median(const float* values, int count, float bins_per_unit) noexcept nogil:
+    """Of values that are not negative, to the nearest bin."""
+    cdef uint16_t[BINS] histogram
+    cdef int k, total = 0
+    memset(histogram, 0, sizeof(histogram))
+    for k in range(count):
+        histogram[<int>smaller(values[k] * bins_per_unit + <float>0.5, BINS - 1)] += 1
+    for k in range(BINS):
+        total += histogram[k]
+        if 2 * total >= count:
+            break
+    return k / bins_per_unit
+
+
+cdef inline float typical_error(Sample* sample, Light* light, float* errors) noexcept nogil:
+    cdef int k
+    for k in range(sample.count):
+        errors[k] = fabsf(sample.seen[k] - smaller(light.gain * sample.expected[k] + light.offset, 255))
+    return median(errors, sample.count, 8)
+
+
+cdef vectorised fit_light(State* s, Light* light) noexcept nogil:
+    """Start from the median ratio, which objects do not move, and refine it by least squares over what agrees."""
+    cdef Sample sample
+    cdef float[SAMPLES] scratch
+    cdef float pivot = s.black - GLARE, limit, weight, x, y, total, sum_x, sum_y, sum_xx, sum_xy, prior
+    cdef int k
+    take_sample(s, &sample, True)
+    if sample.count < SAMPLES // 4:
+        take_sample(s, &sample, False)
+    for k in range(sample.count):
+        scratch[k] = larger(sample.seen[k] - pivot, 1) / larger(sample.expected[k] - pivot, 1)
+    light.gain = larger(median(scratch, sample.count, 64), 1 / <float>64)
+    light.offset = pivot * (1 - light.gain)
+    for _ in range(2):
+        limit = 3 * typical_error(&sample, light, scratch) + 1
+        total = TINY
+        sum_x = sum_y = sum_xx = sum_xy = 0
+        for k in range(sample.count):
+            x, y = sample.expected[k], sample.seen[k]
+            weight = <float>((scratch[k] < limit) & (y < 250))
+            total += weight
+            sum_x += weight * x
+            sum_y += weight * y
+            sum_xx += weight * x * x
+            sum_xy += weight * x * y
+        if total < SAMPLES // 16:
+            break
+        prior = total * square(2 * limit)  # a scene of one tone says nothing of the slope
+        light.gain = (sum_xy - sum_x * sum_y / total + prior * light.gain) / (sum_xx - sum_x * sum_x / total + prior)
+        light.offset = (sum_y - light.gain * sum_x) / total
+    light.luma_noise = <float>1.5 * typical_error(&sample, light, scratch)
+    light.chroma_noise = median(sample.chroma_error, sample.count, 8)
+    total = 0
+    for k in range(sample.count):
+        total += fabsf((light.gain - 1) * sample.expected[k] + light.offset)
+    light.shift = total / sample.count
+    light.seen_colour = sample.seen_colour / sample.count
+    light.expected_colour = sample.expected_colour / sample.count
+
+
+cdef void set_noise(State* s, float luma, float chroma) noexcept nogil:
+    s.luma_floor = square(larger(LUMA_FLOOR, NOISE_SHARE * luma))
+    s.chroma_floor = square(larger(CHROMA_FLOOR, NOISE_SHARE * chroma))
+
+
+cdef vectorised relight(State* s, float gain, float offset) noexcept nogil:
+    """Bring the whole model to a new exposure, so that no other stage needs to know of it."""
+    cdef Py_ssize_t i, first = s.first, end = s.end
+    cdef int k
+    cdef Colours mean
+    cdef int16_t* picture = s.picture
+    cdef float scaled_offset = offset * (1 << FRACTION_BITS) + <float>0.5
+    cdef float chroma_gain = gain + offset / 128
+    for k in range(COMPONENTS):
+        mean = s.mixture[k].mean
+        for i in range(first, end):
+            mean.y[i] = smaller(larger(gain * mean.y[i] + offset, 0), 500)
+        for i in range(first, end):
+            mean.u[i] = smaller(larger(chroma_gain * mean.u[i], -128), 127)
+            mean.v[i] = smaller(larger(chroma_gain * mean.v[i], -128), 127)
+    for i in range(first * CELL * CELL, end * CELL * CELL):
+        picture[i] = <int16_t><int32_t>smaller(larger(gain * picture[i] + scaled_offset, 0), 500 << FRACTION_BITS)

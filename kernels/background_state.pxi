@@ -1,0 +1,135 @@
+# What the stages of the background kernel share.
+#
+# A cell is 4x4 pixels and a tile is 8 cells of one row. Every plane has a blank margin, a tile wide and two cells
+# high, so that no stage checks bounds when it looks at a neighbour. Cells are named by their index in such a plane.
+
+cdef enum:
+    CELL = 4
+    TILE = 8
+    TILE_PX = 32
+    MARGIN_ROWS = 2
+    COMPONENTS = 3
+    FRACTION_BITS = 6  # of the background picture, whose 16 bits leave room for light beyond white
+    MOST_BLOBS = 128
+
+cdef enum Kind:
+    CLEAR = 0  # as the background
+    LIT = 1  # brighter or darker, with the background's colour and texture
+    DARK = 2  # likewise, but so dark that only the sun casts such a shadow
+    MARKED = 3  # a colour or an edge that light cannot explain
+
+cdef enum Cover:
+    OPEN = 0
+    COVERED = 1
+    HELD = 2
+
+cdef struct Plane:
+    const uint8_t* pixels
+    Py_ssize_t stride
+
+cdef struct Colours:
+    float* y
+    float* u
+    float* v
+
+cdef struct Component:
+    Colours mean
+    float* luma_variance
+    float* chroma_variance
+    float* weight
+
+# What is worked out only for the cells near a change.
+cdef struct Detail:
+    float difference  # mean absolute difference of the pixels from the background picture
+    float across, down  # mean gradient of that difference
+    float texture  # mean gradient of the background picture
+    float colour  # distance from the background's colour that light does not explain
+    float luma_noise, chroma_noise, pixel_noise
+    float anchor  # the luma that the cell has kept for `still_seconds`
+    float still_seconds
+    int32_t frame  # when it last differed
+    int16_t above, below  # changed cells in an unbroken column, this one included
+
+cdef struct State:
+    int width, height, columns, rows
+    int stride, pixel_stride  # from one row of cells, or of pixels, to the next
+    int first, end  # the cells outside this range are all margin
+    int frame
+    float black
+    float luma_floor, chroma_floor  # the least variances in this frame
+    Plane y, u, v
+
+    Colours seen
+    Component[COMPONENTS] mixture  # the heaviest first
+    float* grain  # mean absolute difference of a cell's pixels from the picture while nothing is there
+    int16_t* picture
+
+    uint8_t* inside  # 1 except in the margin
+    uint8_t* fired
+    uint8_t* near
+    uint8_t* kind
+    uint8_t* sides
+    uint8_t* kept
+    uint8_t* share
+    uint8_t* cover
+    uint8_t* pending
+    int16_t* threshold
+    Detail* detail
+    int16_t* difference
+    uint8_t* votes
+    uint8_t* mask
+
+    int32_t* active  # the cells set in `near`, in reading order
+    int32_t* tiles  # the first cell of each tile that holds one
+    int32_t* region
+    int active_count, tile_count
+
+
+cdef inline int cell_at(State* s, int row, int column) noexcept nogil:
+    return (row + MARGIN_ROWS) * s.stride + TILE + column
+
+
+cdef inline int row_of(State* s, int cell) noexcept nogil:
+    return cell // s.stride - MARGIN_ROWS
+
+
+cdef inline int column_of(State* s, int cell) noexcept nogil:
+    return cell % s.stride - TILE
+
+
+cdef inline Py_ssize_t corner_of(State* s, int cell) noexcept nogil:
+    """The index of the cell's first pixel in the planes that have the same margin."""
+    return <Py_ssize_t>(cell // s.stride) * CELL * s.pixel_stride + cell % s.stride * CELL
+
+
+cdef inline float square(float value) noexcept nogil:
+    return value * value
+
+
+cdef inline float larger(float a, float b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline float smaller(float a, float b) noexcept nogil:
+    return a if a < b else b
+
+
+cdef inline int16_t magnitude(int16_t value) noexcept nogil:
+    cdef int16_t negated = -value
+    return value if value > negated else negated
+
+
+cdef inline uint64_t tile_flags(const uint8_t* flags) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, flags, TILE)
+    return word
+
+
+cdef vectorised dilate(u8_in flags, u8_in inside, u8_out grown, int first, int end, int stride) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(first, end):
+        grown[i] = inside[i] & (
+            flags[i - stride - 1] | flags[i - stride] | flags[i - stride + 1]
+            | flags[i - 1] | flags[i] | flags[i + 1]
+            | flags[i + stride - 1] | flags[i + stride] | flags[i + stride + 1]
+        )
