@@ -41,6 +41,7 @@ cdef class Scene:
             s.mixture[k].chroma_variance = <float*>self.plane(f"chroma_variance{k}", np.float32)
             s.mixture[k].weight = <float*>self.plane(f"weight{k}", np.float32)
         s.grain = <float*>self.plane("grain", np.float32)
+        s.support = <float*>self.plane("support", np.float32)
         s.inside = <uint8_t*>self.plane("inside", np.uint8)
         s.fired = <uint8_t*>self.plane("fired", np.uint8)
         s.near = <uint8_t*>self.plane("near", np.uint8)
@@ -49,6 +50,7 @@ cdef class Scene:
         s.kept = <uint8_t*>self.plane("kept", np.uint8)
         s.share = <uint8_t*>self.plane("share", np.uint8)
         s.cover = <uint8_t*>self.plane("cover", np.uint8)
+        s.claim = <uint8_t*>self.plane("claim", np.uint8)
         s.pending = <uint8_t*>self.plane("pending", np.uint8)
         s.threshold = <int16_t*>self.plane("threshold", np.int16)
         s.detail = <Detail*>self.plane("detail", f"V{sizeof(Detail)}")
@@ -59,7 +61,7 @@ cdef class Scene:
         s.active = <int32_t*>self.plane("active", np.int32)
         s.tiles = <int32_t*>self.plane("tiles", np.int32)
         s.region = <int32_t*>self.plane("region", np.int32)
-        self.scratch = <float*>self.own("scratch", np.zeros((2, s.stride), np.float32))
+        self.scratch = <float*>self.own("scratch", np.zeros((3, s.stride), np.float32))
         self.blobs = <float*>self.own("blobs", np.zeros((MOST_BLOBS + 1, 6), np.float32))
         self.planes["inside"][:] = 1
         set_noise(s, 0, 0)
@@ -95,6 +97,7 @@ cdef class Scene:
             wipe(s)
             shrink(s)
             fit_light(s, &light)
+            s.shake = smaller(SHAKE_MARGIN * larger(find_shake(s, &light) - LEAST_SHAKE, 0), MOST_SHAKE)
         return (
             light.gain, light.offset, light.shift, light.luma_noise, light.chroma_noise,
             light.seen_colour, light.expected_colour,
@@ -124,12 +127,13 @@ cdef class Scene:
             measure(s)
             classify(s, seconds)
             heal(s, ghost_seconds)
+            find_shade(s)
             find_cast_shadows(s)
             keep_objects(s)
             set_thresholds(s)
             paint(s)
             count = find_blobs(s, self.blobs)
-            dilate(s.kept, s.inside, s.cover, s.first, s.end, s.stride)
+            dilate(s.claim, s.inside, s.cover, s.first, s.end, s.stride)
         return self.planes["blobs"][:count].copy()
 
     def hold(self, const float[:, :] boxes):
@@ -157,7 +161,7 @@ cdef class Scene:
         cdef int k
         with nogil:
             for k in range(count):
-                learn_row(s, (first_row + k) % s.rows, rate, seconds, self.scratch, self.scratch + s.stride)
+                learn_row(s, (first_row + k) % s.rows, rate, seconds, self.scratch, self.scratch + s.stride, self.scratch + 2 * s.stride)
 
 
 cdef struct Span:

@@ -3,10 +3,15 @@
 cdef float LEAST_AREA = 24  # pixels
 cdef float GHOST_RATIO = 0.4
 cdef float DROP_RATIO = 0.35
-cdef float SOLID_RATIO = 0.5
+cdef float SOLID_RATIO = 0.45
 cdef float OUTLINE_NOISE = 1
-cdef float LIGHT_SECONDS = 2
-cdef float OPEN_SHARE = 0.25
+cdef float UNREST_COST = 0.03
+cdef float ROUGH = 1
+cdef float VOTE_LEVELS = 20
+cdef float DOUBT_RATIO = 0.65
+cdef float DOUBT_SECONDS = 0.5
+cdef float OPEN_SHARE = 0.4
+cdef float LEAST_MARKED = 1
 cdef float LEAST_STRENGTH = 20
 
 cdef struct Outline:
@@ -41,6 +46,7 @@ cdef Outline trace(State* s, int count, bint clear_only) noexcept nogil:
     cdef Outline outline = Outline(0, 0, TINY, 0, 0)
     cdef int[4] steps = [-1, 1, -s.stride, s.stride]
     cdef int k, j, cell, inner, outer
+    cdef float seen, expected, noise, weight
     for k in range(count):
         cell = s.region[k]
         for j in range(4):
@@ -52,9 +58,12 @@ cdef Outline trace(State* s, int count, bint clear_only) noexcept nogil:
                 continue
             inner = cell - steps[j] if s.pending[cell - steps[j]] else cell
             outline.open_sides += 1
-            outline.seen += contrast(s.seen, inner, outer)
-            outline.expected += contrast(s.mixture[0].mean, inner, outer)
-            outline.noise += OUTLINE_NOISE * s.detail[cell].luma_noise
+            seen, expected = contrast(s.seen, inner, outer), contrast(s.mixture[0].mean, inner, outer)
+            noise = OUTLINE_NOISE * s.detail[cell].luma_noise
+            weight = 1 / (seen + expected + noise + VOTE_LEVELS)
+            outline.seen += weight * seen
+            outline.expected += weight * expected
+            outline.noise += weight * noise
     return outline
 
 
@@ -79,8 +88,9 @@ cdef void adopt_region(State* s, int count, bint remember) noexcept nogil:
 
 cdef bint heal(State* s, float wait_seconds) noexcept nogil:
     """Adopt the regions that have been still for a while and are ghosts. Return whether there were any."""
-    cdef int k, cell, count
-    cdef bint healed = False
+    cdef int k, j, cell, count
+    cdef float lead, limit
+    cdef bint healed = False, held
     cdef Outline outline
     for k in range(s.active_count):
         cell = s.active[k]
@@ -89,8 +99,15 @@ cdef bint heal(State* s, float wait_seconds) noexcept nogil:
         if s.pending[s.active[k]]:
             count = flood(s, s.active[k])
             outline = trace(s, count, True)
+            lead = 0
+            held = False
+            for j in range(count):
+                cell = s.region[j]
+                lead += s.detail[cell].still_seconds - s.support[cell]
+                held |= s.cover[cell] == HELD
+            limit = DOUBT_RATIO if lead > DOUBT_SECONDS * count and not held else GHOST_RATIO
             if outline.open_sides >= OPEN_SHARE * outline.sides and (
-                outline.seen + outline.noise < GHOST_RATIO * (outline.seen + outline.expected + 2 * outline.noise)
+                outline.seen + outline.noise < limit * (outline.seen + outline.expected + 2 * outline.noise)
             ):
                 adopt_region(s, count, False)
                 healed = True
@@ -137,35 +154,43 @@ cdef float* make_room(float* blobs, int* count, int area) noexcept nogil:
 
 cdef int find_blobs(State* s, float* blobs) noexcept nogil:
     """List the mask's regions, erase those that are specks or ghosts, and leave in `kept` those that look real."""
-    cdef int k, j, cell, count, area, found = 0
-    cdef float ratio, strength
+    cdef int k, j, cell, count, area, marked, found = 0
+    cdef float ratio, strength, unrest, edges, body
+    cdef Detail* detail
     cdef float* blob
     cdef Outline outline
     for k in range(s.active_count):
         cell = s.active[k]
         s.pending[cell] = s.share[cell] != 0
-        s.kept[cell] = 0
     for k in range(s.active_count):
         if not s.pending[s.active[k]]:
             continue
         count = flood(s, s.active[k])
         area = 0
-        strength = 0
+        strength = unrest = edges = body = 0
         for j in range(count):
             area += (s.share[s.region[j]] + 1) >> 4
+            unrest += s.detail[s.region[j]].unrest
+            detail = s.detail + s.region[j]
+            edges += detail.across + detail.down - 2 * detail.pixel_noise
+            body += detail.difference
             strength = larger(strength, distance(s, &s.mixture[0], s.region[j]))
         ratio = 0
-        if area >= LEAST_AREA and strength > LEAST_STRENGTH:
+        marked = 0
+        for j in range(count):
+            marked += s.kind[s.region[j]] == MARKED
+        if area >= LEAST_AREA and strength > LEAST_STRENGTH and marked >= LEAST_MARKED and edges < ROUGH * body:
             outline = trace(s, count, False)
             ratio = (outline.seen + TINY) / (outline.seen + outline.expected + outline.noise)
         if ratio < DROP_RATIO:
             erase(s, count)
         else:
+            ratio -= smaller(UNREST_COST * larger(unrest / count - 1, 0), 0.25)
             blob = make_room(blobs, &found, area)
             find_box(s, count, blob)
-            blob[4], blob[5] = area, smaller((ratio - DROP_RATIO) / (<float>0.85 - DROP_RATIO), 1)
+            blob[4], blob[5] = area, smaller(larger(ratio - DROP_RATIO, 0) / (<float>0.85 - DROP_RATIO), 1)
         if ratio > SOLID_RATIO:
             for j in range(count):
-                s.kept[s.region[j]] = 1
+                s.claim[s.region[j]] = COVERED
         release(s, count)
     return found

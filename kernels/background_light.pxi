@@ -5,7 +5,7 @@ cdef enum:
     BINS = 256
 
 cdef float LUMA_FLOOR = 1.5  # standard deviations that compression alone reaches
-cdef float CHROMA_FLOOR = 1.2
+cdef float CHROMA_FLOOR = 1.0
 cdef float GLARE = 12  # grey levels below black that a gain turns about, which keeps ratios tame in the dark
 cdef float NOISE_SHARE = 0.7
 
@@ -23,15 +23,19 @@ cdef struct Light:
     float seen_colour, expected_colour  # mean distance from grey
 
 
+cdef inline int sampled_cell(State* s, int k) noexcept nogil:
+    """Steps of the golden ratio spread the columns evenly, and in no pattern that a scene could share."""
+    return cell_at(s, k * s.rows // SAMPLES, <int64_t>((k * 40503) & 0xFFFF) * s.columns >> 16)
+
+
 cdef void take_sample(State* s, Sample* sample, bint open_only) noexcept nogil:
     cdef int k, cell
     cdef Colours mean = s.mixture[0].mean
     sample.count = 0
     sample.seen_colour = sample.expected_colour = 0
     for k in range(SAMPLES):
-        # Steps of the golden ratio spread the columns evenly, and in no pattern that a scene could share.
-        cell = cell_at(s, k * s.rows // SAMPLES, ((k * 40503) & 0xFFFF) * s.columns >> 16)
-        if open_only and s.cover[cell] != OPEN:
+        cell = sampled_cell(s, k)
+        if open_only and s.cover[cell] >= COVERED:
             continue
         sample.seen[sample.count] = s.seen.y[cell]
         sample.expected[sample.count] = mean.y[cell]
@@ -100,6 +104,35 @@ cdef vectorised fit_light(State* s, Light* light) noexcept nogil:
     light.shift = total / sample.count
     light.seen_colour = sample.seen_colour / sample.count
     light.expected_colour = sample.expected_colour / sample.count
+
+
+cdef float SHAKE_MARGIN = 1.5
+cdef float LEAST_SHAKE = 0.03
+cdef float MOST_SHAKE = 1.5
+
+cdef float find_shake(State* s, Light* light) noexcept nogil:
+    """How far the whole frame is shifted, in cells: a step of Lucas and Kanade (1981) over the sample."""
+    cdef const float* mean = s.mixture[0].mean.y
+    cdef float xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, across, down, error, weight, determinant
+    cdef int k, cell
+    for k in range(SAMPLES):
+        cell = sampled_cell(s, k)
+        if not (s.inside[cell - s.stride - 1] and s.inside[cell + s.stride + 1]):
+            continue
+        across = (mean[cell + 1] - mean[cell - 1]) / 2
+        down = (mean[cell + s.stride] - mean[cell - s.stride]) / 2
+        error = s.seen.y[cell] - light.gain * mean[cell] - light.offset
+        # No single edge may decide, since it may be an object's.
+        weight = 1 / (across * across + down * down + error * error + 25)
+        xx += weight * across * across
+        xy += weight * across * down
+        yy += weight * down * down
+        xe += weight * across * error
+        ye += weight * down * error
+    xx += 2
+    yy += 2
+    determinant = xx * yy - xy * xy
+    return sqrtf(square(yy * xe - xy * ye) + square(xx * ye - xy * xe)) / determinant
 
 
 cdef void set_noise(State* s, float luma, float chroma) noexcept nogil:

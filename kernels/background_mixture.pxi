@@ -8,7 +8,8 @@ cdef float BACKGROUND_WEIGHT = 0.25  # from which a lesser component counts as b
 cdef float COVERED_SECONDS = 120  # the memory under an object, which sets how long one that nobody holds lasts
 cdef float NEW_VARIANCE = 9
 cdef float VARIANCE_RATE = 0.6
-cdef float CLIP = 12
+cdef float CLIP = 6
+cdef float COVERED_NOISE = 0.5
 
 
 cdef inline uint32_t byte_pairs(const uint8_t* pixels) noexcept nogil:
@@ -89,6 +90,20 @@ cdef inline bint lesser_background(State* s, int cell) noexcept nogil:
     return False
 
 
+cdef inline float beyond_shake(State* s, const float* seen, const float* mean, int cell) noexcept nogil:
+    return square(larger(fabsf(seen[cell] - mean[cell]) - s.shake * relief(s, mean, cell), 0))
+
+
+cdef inline bint shaken(State* s, int cell) noexcept nogil:
+    """Whether the cell matches, given that a shaking camera mixes its neighbours into it."""
+    cdef Component* top = &s.mixture[0]
+    cdef float luma = beyond_shake(s, s.seen.y, top.mean.y, cell)
+    cdef float chroma = beyond_shake(s, s.seen.u, top.mean.u, cell) + beyond_shake(s, s.seen.v, top.mean.v, cell)
+    return (
+        luma / (top.luma_variance[cell] + s.luma_floor) + chroma / (top.chroma_variance[cell] + s.chroma_floor)
+    ) < FIRE_DISTANCE
+
+
 cdef int compare(State* s) noexcept nogil:
     """Set `fired` where no background component explains the cell, and return how many those are."""
     cdef int tile, cell, count = 0
@@ -97,7 +112,7 @@ cdef int compare(State* s) noexcept nogil:
         if tile_flags(s.fired + tile):
             for cell in range(tile, tile + TILE):
                 if s.fired[cell]:
-                    s.fired[cell] = not lesser_background(s, cell)
+                    s.fired[cell] = not (lesser_background(s, cell) or s.shake > 0 and shaken(s, cell))
                     count += s.fired[cell]
     return count
 
@@ -120,13 +135,13 @@ cdef inline void exchange(Component* a, Component* b, int i) noexcept nogil:
 
 
 cdef vectorised learn_heaviest(
-    f32_in y, f32_in u, f32_in v, f32_in rates,
+    f32_in y, f32_in u, f32_in v, f32_in rates, f32_in noise_rates,
     f32_out mean_y, f32_out mean_u, f32_out mean_v, f32_out luma_variance, f32_out chroma_variance, f32_out weight,
     f32_out matched, float luma_floor, float chroma_floor, int count,
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef float luma, chroma, luma_spread, chroma_spread, step
-    cdef float limit = MATCH_DISTANCE, clip = CLIP, variance_rate = VARIANCE_RATE
+    cdef float limit = MATCH_DISTANCE, clip = CLIP
     for i in range(count):
         luma = square(y[i] - mean_y[i])
         chroma = square(u[i] - mean_u[i]) + square(v[i] - mean_v[i])
@@ -138,7 +153,7 @@ cdef vectorised learn_heaviest(
         mean_v[i] += step * (v[i] - mean_v[i])
         weight[i] += step - rates[i] * weight[i]
         # Misses widen it too, by a bounded step: a variance that starts too small could never grow otherwise.
-        step = rates[i] * variance_rate
+        step = noise_rates[i]
         luma_variance[i] += step * (smaller(luma, clip * luma_spread) + TINY - luma_variance[i])
         chroma_variance[i] += step * (smaller(chroma, clip * chroma_spread) + TINY - chroma_variance[i])
 
@@ -180,24 +195,29 @@ cdef void learn_lesser(State* s, int cell, float rate) noexcept nogil:
         copy_pixels(s, cell)
 
 
-cdef vectorised learn_row(State* s, int row, float rate, float seconds, f32_out rates, f32_out matched) noexcept nogil:
+cdef vectorised learn_row(State* s, int row, float rate, float seconds, f32_out rates, f32_out noise_rates, f32_out matched) noexcept nogil:
     """Update a row of cells that was last updated `seconds` ago. The last two arguments are a row of scratch each."""
     cdef int start = cell_at(s, row, 0), count = s.columns, k
     cdef Py_ssize_t i
     cdef Component* top = &s.mixture[0]
+    cdef float* support = s.support + start
     cdef const uint8_t* cover = s.cover + start
-    cdef float covered_rate = smaller(seconds / COVERED_SECONDS, rate)
+    cdef float covered_rate = smaller(seconds / COVERED_SECONDS, rate), noise_rate = VARIANCE_RATE * rate, least, covered_noise = COVERED_NOISE
     for i in range(count):
-        rates[i] = rate * <float>(cover[i] == <uint8_t>OPEN) + covered_rate * <float>(cover[i] == <uint8_t>COVERED)
+        least = covered_rate * <float>(cover[i] < <uint8_t>HELD)
+        rates[i] = larger(rate * <float>(cover[i] < <uint8_t>COVERED), least)
+        noise_rates[i] = larger(noise_rate * <float>(cover[i] == <uint8_t>OPEN), least * covered_noise)
     learn_heaviest(
-        s.seen.y + start, s.seen.u + start, s.seen.v + start, rates,
+        s.seen.y + start, s.seen.u + start, s.seen.v + start, rates, noise_rates,
         top.mean.y + start, top.mean.u + start, top.mean.v + start,
         top.luma_variance + start, top.chroma_variance + start, top.weight + start,
         matched, s.luma_floor, s.chroma_floor, count,
     )
     for k in range(1, COMPONENTS):
         fade(s.mixture[k].weight + start, rates, count)
-    learn_pixels(s, row, rates, matched)
+    learn_pixels(s, row, rates, matched, noise_rates)
+    for i in range(count):
+        support[i] += seconds * matched[i]
     for i in range(count):
         if matched[i] == 0 and rates[i] > 0:
             learn_lesser(s, start + i, rates[i])
@@ -215,27 +235,21 @@ cdef void adopt(State* s, int cell, bint remember) noexcept nogil:
         s.mixture[1].weight[cell] = 0.45
     place(s, &s.mixture[0], cell, 1 - s.mixture[1].weight[cell])
     copy_pixels(s, cell)
+    s.support[cell] = 0
     s.fired[cell] = 0
     s.kind[cell] = CLEAR
 
 
 cdef float START_NOISE = 1.5
-cdef float START_CONTRAST = 0.08
+cdef float START_CONTRAST = 0.04
 
 cdef void restart(State* s) noexcept nogil:
     """Forget everything but this frame. Until more is known, a cell is expected to vary with its contrast."""
-    cdef int cell, other, k
-    cdef int[4] steps = [-1, 1, -s.stride, s.stride]
-    cdef float contrast
+    cdef int cell
     for cell in range(s.first, s.end):
         if s.inside[cell]:
             adopt(s, cell, False)
-            contrast = 0
-            for k in range(4):
-                other = cell + steps[k]
-                if s.inside[other]:
-                    contrast = larger(contrast, fabsf(s.seen.y[other] - s.seen.y[cell]))
-            s.grain[cell] = START_NOISE + START_CONTRAST * contrast
+            s.grain[cell] = START_NOISE + START_CONTRAST * relief(s, s.seen.y, cell)
             s.mixture[0].luma_variance[cell] = square(s.grain[cell])
             s.mixture[0].chroma_variance[cell] = square(s.grain[cell] / 2)
             s.cover[cell] = OPEN

@@ -31,7 +31,7 @@ cdef inline void blend(u8_in seen, i16_out picture, i16_in steps, i16_out errors
         errors[i] += magnitude(error) >> 4
 
 
-cdef inline void learn_pixels(State* s, int row, f32_in rates, f32_in matched) noexcept nogil:
+cdef inline void learn_pixels(State* s, int row, f32_in rates, f32_in matched, f32_in noise_rates) noexcept nogil:
     """Move the picture as the heaviest component moved, and learn how far its pixels stray."""
     cdef int16_t[256 * CELL] steps, errors
     cdef int left, line, count, start
@@ -54,7 +54,7 @@ cdef inline void learn_pixels(State* s, int row, f32_in rates, f32_in matched) n
         grain = s.grain + start
         for i in range(count):
             error = add_pairs(errors + 4 * i) / <float>(1 << FRACTION_BITS)
-            grain[i] += rates[left + i] * (smaller(error, clip * grain[i] + 1) + TINY - grain[i])
+            grain[i] += noise_rates[left + i] * (smaller(error, clip * grain[i] + 1) + TINY - grain[i])
 
 
 cdef void list_active(State* s) noexcept nogil:
@@ -198,5 +198,6 @@ cdef void wipe(State* s) noexcept nogil:
         memset(s.share + tile, 0, TILE)
         memset(s.kind + tile, 0, TILE)
         memset(s.sides + tile, 0, TILE)
+        memset(s.claim + tile, 0, TILE)
         memset(s.kept + tile, 0, TILE)
     s.tile_count = s.active_count = 0

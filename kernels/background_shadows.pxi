@@ -1,10 +1,11 @@
 # Tells objects from shadows and patches of light, cell by cell, and sets the thresholds that pixels then face.
 
+cdef float FAINT_SHADOW = 0.8
 cdef float DEEP_SHADOW = 0.55
-cdef float DEEPEST_SHADOW = 0.25
+cdef float DEEPEST_SHADOW = 0.3
 cdef float COLOUR_DEVIATIONS = 3.0
 cdef float COLOUR_OF_LIGHT = 0.05
-cdef float EDGE_LEAST = 2.5
+cdef float EDGE_LEAST = 4.5
 cdef float EDGE_NOISE = 2.0
 cdef float EDGE_OF_SHADE = 0.05
 cdef float PIXEL_LEAST = 4
@@ -12,13 +13,21 @@ cdef float PIXEL_NOISE = 2.5
 cdef float STILL_LEAST = 3
 cdef float FLAT_RATIO = 1.5
 cdef float CASTER_RATIO = 1.5
-cdef float CONTRAST_SHARE = 0.35
+cdef float CONTRAST_SHARE = 0.45
 cdef float CONTRAST_MOST = 25
 cdef float COLOUR_FORCE = 4
-cdef float COLOUR_SHARE = 0.5
+cdef float COLOUR_SHARE = 0.7
 cdef float LIT_SIDES = 3
 cdef float FILL_SIDES = 4
-cdef float DOWN_SHARE = 0.3
+cdef float UNREST_SECONDS = 5
+cdef float ONSET = 0.3
+cdef float RESTLESS = 4
+cdef float STEP_SHARE = 0.4
+cdef float STEP_NOISE = 4
+cdef float BLIND = 0.5
+cdef float THIN = 1.3
+cdef float ALIKE = 3
+cdef float DOWN_SHARE = 0.2
 
 cdef enum:
     LEFT = 1
@@ -47,16 +56,24 @@ cdef inline Kind judge(State* s, int cell) noexcept nogil:
     cdef float explained = (
         EDGE_LEAST + EDGE_NOISE * detail.pixel_noise + fabsf(ratio - 1) * detail.texture + EDGE_OF_SHADE * change
     )
+    if ratio < DEEP_SHADOW and explained > BLIND * change:
+        return MARKED
+    cdef float left = s.seen.y[cell - 1] - s.black + 4, right = s.seen.y[cell + 1] - s.black + 4
+    cdef float left_expected = top.mean.y[cell - 1] - s.black + 4, right_expected = top.mean.y[cell + 1] - s.black + 4
+    cdef float step = fabsf(left * right_expected - right * left_expected)
+    if s.inside[cell - 1] and s.inside[cell + 1] and step > STEP_SHARE * larger(left * right_expected, right * left_expected) and step > STEP_NOISE * detail.luma_noise * larger(left_expected, right_expected):
+        return MARKED
     if ratio < 1 and detail.across + DOWN_SHARE * detail.down < explained and detail.across + detail.down > explained:
         return DARK
     if detail.across + detail.down > explained:
         return MARKED
-    return DARK if ratio < DEEP_SHADOW else LIT
+    return DARK if ratio < DEEP_SHADOW else FAINT if FAINT_SHADOW < ratio < 1 else LIT
 
 
 cdef vectorised classify(State* s, float seconds) noexcept nogil:
     """Give each active cell its kind, and note how long a changed one has stayed as it is."""
     cdef int k, cell
+    cdef bint brighter
     cdef Detail* detail
     for k in range(s.active_count):
         cell = s.active[k]
@@ -68,11 +85,29 @@ cdef vectorised classify(State* s, float seconds) noexcept nogil:
             detail.still_seconds += seconds
         else:
             detail.anchor, detail.still_seconds = s.seen.y[cell], 0
-        detail.frame = s.frame
+        brighter = s.seen.y[cell] > s.mixture[0].mean.y[cell]
+        detail.unrest *= square(larger(1 - (s.frame - detail.frame) * seconds / (2 * UNREST_SECONDS), 0))
+        detail.unrest += 1 if brighter != detail.brighter else ONSET if detail.frame != s.frame - 1 else 0
+        detail.frame, detail.brighter = s.frame, brighter
+
+
+cdef void find_shade(State* s) noexcept nogil:
+    """Noise, water and leaves change each cell on its own. What darkens or brightens neighbours alike is not noise."""
+    cdef int k, j, cell, other, alike
+    cdef int[8] steps = [-1, 1, -s.stride, s.stride, -s.stride - 1, -s.stride + 1, s.stride - 1, s.stride + 1]
+    cdef const float* mean = s.mixture[0].mean.y
+    for k in range(s.active_count):
+        cell = s.active[k]
+        if s.fired[cell] and s.detail[cell].unrest < RESTLESS:
+            alike = 0
+            for j in range(8):
+                other = cell + steps[j]
+                alike += s.fired[other] & ((s.seen.y[other] > mean[other]) == (s.seen.y[cell] > mean[cell]))
+            s.claim[cell] = SHADED if alike >= ALIKE else OPEN
 
 
 cdef inline int column_height(State* s, int cell) noexcept nogil:
-    return s.detail[cell].above + s.detail[cell].below - 1
+    return s.detail[cell].above + s.detail[cell].below - 1 if s.kind[cell] >= DARK else 0
 
 
 cdef void lay_flat(State* s, int start, int end) noexcept nogil:
@@ -90,7 +125,7 @@ cdef void lay_flat(State* s, int start, int end) noexcept nogil:
             if right - left >= FLAT_RATIO * column_height(s, cell) and (
                 caster_unseen or tallest >= CASTER_RATIO * column_height(s, cell)
             ):
-                s.kind[cell] = LIT
+                s.kind[cell] = min(s.kind[cell], LIT)
         left = right + 1
 
 
@@ -107,15 +142,16 @@ cdef void find_cast_shadows(State* s) noexcept nogil:
             s.detail[cell].below = 1 + (s.detail[cell + s.stride].below if s.kind[cell + s.stride] >= DARK else 0)
     for k in range(s.active_count):
         cell = s.active[k]
-        if s.kind[cell] >= DARK:
-            if s.kind[cell - 1] < DARK:
+        if s.kind[cell] != CLEAR:
+            if s.kind[cell - 1] == CLEAR:
                 start = cell
-            if s.kind[cell + 1] < DARK:
+            if s.kind[cell + 1] == CLEAR:
                 lay_flat(s, start, cell + 1)
 
 
 cdef inline uint8_t side(State* s, int neighbour, uint8_t direction) noexcept nogil:
-    return direction if s.kind[neighbour] >= DARK else s.sides[neighbour] & direction
+    cdef Detail* detail = s.detail + neighbour
+    return direction if s.kind[neighbour] >= DARK and detail.across + detail.down < THIN * detail.difference + 2 * detail.pixel_noise else s.sides[neighbour] & direction
 
 
 cdef vectorised keep_objects(State* s) noexcept nogil:
@@ -157,6 +193,6 @@ cdef vectorised set_thresholds(State* s) noexcept nogil:
             s.threshold[cell] = 0
             continue
         contrast = smaller(CONTRAST_SHARE * contrast, CONTRAST_MOST)
-        if s.kind[cell] == LIT and not s.kept[cell]:
+        if s.kind[cell] != CLEAR and not s.kept[cell]:
             contrast += detail.difference
         s.threshold[cell] = <int16_t>larger(PIXEL_LEAST + PIXEL_NOISE * detail.pixel_noise, contrast)

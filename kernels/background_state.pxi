@@ -14,14 +14,16 @@ cdef enum:
 
 cdef enum Kind:
     CLEAR = 0  # as the background
-    LIT = 1  # brighter or darker, with the background's colour and texture
-    DARK = 2  # likewise, but so dark that only the sun casts such a shadow
-    MARKED = 3  # a colour or an edge that light cannot explain
+    FAINT = 1  # a little darker, with the background's colour and texture
+    LIT = 2  # likewise, but brighter or clearly darker
+    DARK = 3  # likewise, but so dark that only the sun casts such a shadow
+    MARKED = 4  # a colour or an edge that light cannot explain
 
 cdef enum Cover:
     OPEN = 0
-    COVERED = 1
-    HELD = 2
+    SHADED = 1  # by a shadow, a light or a ghost, which may become background but is no noise
+    COVERED = 2  # by an object; a bit of its own, so that covers can be dilated together
+    HELD = 4
 
 cdef struct Plane:
     const uint8_t* pixels
@@ -47,6 +49,8 @@ cdef struct Detail:
     float luma_noise, chroma_noise, pixel_noise
     float anchor  # the luma that the cell has kept for `still_seconds`
     float still_seconds
+    float unrest  # how often it has lately begun to differ, or changed from darker to brighter or back
+    bint brighter
     int32_t frame  # when it last differed
     int16_t above, below  # changed cells in an unbroken column, this one included
 
@@ -57,11 +61,13 @@ cdef struct State:
     int frame
     float black
     float luma_floor, chroma_floor  # the least variances in this frame
+    float shake  # how far, in cells, the frame may be off the model
     Plane y, u, v
 
     Colours seen
     Component[COMPONENTS] mixture  # the heaviest first
     float* grain  # mean absolute difference of a cell's pixels from the picture while nothing is there
+    float* support  # seconds for which the heaviest component has been seen
     int16_t* picture
 
     uint8_t* inside  # 1 except in the margin
@@ -72,6 +78,7 @@ cdef struct State:
     uint8_t* kept
     uint8_t* share
     uint8_t* cover
+    uint8_t* claim  # the cover before its fringe is added
     uint8_t* pending
     int16_t* threshold
     Detail* detail
@@ -119,6 +126,18 @@ cdef inline int16_t magnitude(int16_t value) noexcept nogil:
     return value if value > negated else negated
 
 
+cdef inline float relief(State* s, const float* plane, int cell) noexcept nogil:
+    """The largest step from a cell to one of its four neighbours."""
+    cdef float value = plane[cell]
+    return larger(
+        larger(s.inside[cell - 1] * fabsf(plane[cell - 1] - value), s.inside[cell + 1] * fabsf(plane[cell + 1] - value)),
+        larger(
+            s.inside[cell - s.stride] * fabsf(plane[cell - s.stride] - value),
+            s.inside[cell + s.stride] * fabsf(plane[cell + s.stride] - value),
+        ),
+    )
+
+
 cdef inline uint64_t tile_flags(const uint8_t* flags) noexcept nogil:
     cdef uint64_t word
     memcpy(&word, flags, TILE)
@@ -128,7 +147,7 @@ cdef inline uint64_t tile_flags(const uint8_t* flags) noexcept nogil:
 cdef vectorised dilate(u8_in flags, u8_in inside, u8_out grown, int first, int end, int stride) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(first, end):
-        grown[i] = inside[i] & (
+        grown[i] = -inside[i] & (
             flags[i - stride - 1] | flags[i - stride] | flags[i - stride + 1]
             | flags[i - 1] | flags[i] | flags[i + 1]
             | flags[i + stride - 1] | flags[i + stride] | flags[i + stride + 1]

@@ -16,7 +16,7 @@ from watchline.vision.frame import Frame, Pixels
 
 MEMORY_SECONDS = 10.0
 """How long the open background takes to follow a slow change. A younger model averages all that it has seen."""
-FIRST_FRAME_SECONDS = 0.2
+FIRST_FRAME_SECONDS = 1.0
 """How much the first frame counts in that average."""
 LEARNING_PERIOD_SECONDS = 0.5
 """Each cell learns this often, a band of rows with each frame, so that a higher frame rate costs no more learning."""
