@@ -31,7 +31,7 @@ lint: setup build/typing/watchline
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p watchline
-	cd build/typing && ../../$(BIN)/lint-imports --config ../../pyproject.toml
+	cd build/typing && ../../$(BIN)/lint-imports ../../pyproject.toml
 
 # The benchmarks' peers need another OpenCV wheel, so they get an environment of their own.
 peers:

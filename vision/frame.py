@@ -48,6 +48,16 @@ class Frame:
             planes = cv2.transform(planes, _TO_FULL_RANGE)
         return cast(Pixels, cv2.cvtColor(planes, cv2.COLOR_YCrCb2BGR))
 
+    def shrunk(self, max_side_px: int) -> Frame:
+        """The picture made smaller by the least whole factor at which its longer side fits."""
+        factor = -(-max(self.size) // max_side_px)
+        if factor == 1:
+            return self
+        width, height = (max(side // factor, 1) for side in self.size)
+        half = (width + 1) // 2, (height + 1) // 2
+        y, u, v = _shrink(self.y, (width, height)), _shrink(self.u, half), _shrink(self.v, half)
+        return Frame(y, u, v, self.time, self.full_range)
+
     def crop(self, left: float, top: float, width: float, height: float) -> Frame:
         """A view of the box, moved to even coordinates and cut to the picture. It holds at least one pixel."""
         columns, rows = self.size
@@ -55,6 +65,16 @@ class Frame:
         x1, y1 = max(int(left + width), x0 + 1), max(int(top + height), y0 + 1)
         half = np.s_[y0 // 2 : (y1 + 1) // 2, x0 // 2 : (x1 + 1) // 2]
         return Frame(self.y[y0:y1, x0:x1], self.u[half], self.v[half], self.time, self.full_range)
+
+
+def _shrink(plane: Pixels, size: tuple[int, int]) -> Pixels:
+    # OpenCV averages quickly only by exact halves, and its linear filter is nearly as good below a half.
+    while plane.shape[1] >= 2 * size[0] and plane.shape[0] >= 2 * size[1]:
+        rows, columns = plane.shape[0] // 2, plane.shape[1] // 2
+        plane = cast(
+            Pixels, cv2.resize(plane[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+        )
+    return plane if plane.shape[::-1] == size else cast(Pixels, cv2.resize(plane, size))
 
 
 _LUMA_GAIN, _CHROMA_GAIN = 255 / 219, 255 / 224

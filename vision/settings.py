@@ -9,7 +9,7 @@ class AnalysisSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     rate_fps: float | None = Field(
-        default=None, ge=1, le=240, description="Most frames analysed a second. Unset, it is 7.5 to 15."
+        default=None, ge=1, le=240, description="Most frames analysed a second. Unset, it is 12.5."
     )
     max_side_px: int | None = Field(
         default=None,

@@ -1,0 +1,311 @@
+"""The tracker's work on each frame. tracker.py checks the arguments and solves the assignment."""
+
+include "vector.pxi"
+include "boxes.pxi"
+include "looks.pxi"
+include "tracker_motion.pxi"
+include "tracker_state.pxi"
+include "tracker_movers.pxi"
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
+
+import numpy as np
+
+cdef enum:
+    MAX_TRACKS = 1000
+
+cdef float GATE = 11  # the most surprise that a match may have
+cdef float SCORE_GAIN = 4
+cdef float CONFIRMED_GAIN = 2
+cdef float BLOB_GAIN = -1
+cdef float LOOK_GAIN = 2
+cdef float DIRECT_SECONDS = 0.7  # a track hidden for longer continues only through a new one, once that is confirmed
+cdef float TENTATIVE_SECONDS = 0.35
+cdef float LOST_SECONDS = 5
+cdef float GONE_SECONDS = 0.7  # after leaving the picture
+cdef float CONFIRM_MOVING = 0.8
+cdef float CONFIRM_STILL = 2.5
+cdef float MOVED = 0.1
+cdef float REPORT_EVIDENCE = 0.6
+cdef float MISS_EVIDENCE = 0.15
+cdef float LINK_GATE = 12
+cdef float LINK_LOOK_GAIN = 5
+cdef float LINK_SPEED_GAIN = 0.5
+cdef float DUPLICATE_IOU = 0.5
+cdef float REST_SECONDS = 3
+cdef float BETTER_VIEW = 1.3
+
+
+cdef class Tracks:
+    cdef Track* tracks
+    cdef int count, capacity, unknown_label
+    cdef int64_t last_id
+    cdef float width, height, seconds
+    cdef double time
+    cdef bint started
+
+    def __cinit__(self, float width, float height, int unknown_label):
+        self.width, self.height, self.unknown_label = width, height, unknown_label
+
+    def __dealloc__(self):
+        PyMem_Free(self.tracks)
+
+    def resize(self, float width, float height):
+        cdef Track* t
+        cdef int i, k
+        for i in range(self.count):
+            t = &self.tracks[i]
+            rescale_axis(&t.motion.x, &t.motion.width, width / self.width)
+            rescale_axis(&t.motion.y, &t.motion.height, height / self.height)
+            t.still_x, t.still_y = t.still_x * width / self.width, t.still_y * height / self.height
+            for k in range(4):
+                t.first_box[k] *= height / self.height if k % 2 else width / self.width
+        self.width, self.height = width, height
+
+    def advance(self, double time):
+        cdef int i
+        if self.started and time <= self.time:
+            return
+        self.seconds = min(time - self.time, 60) if self.started else FULL_WEIGHT_SECONDS
+        for i in range(self.count):
+            advance(&self.tracks[i].motion, self.seconds, self.tracks[i].seen < self.time)
+        self.time, self.started = time, True
+
+    def expected(self):
+        cdef Track* t
+        cdef int i
+        result = np.empty((self.count, 10), np.float32)
+        cdef float[:, ::1] out = result
+        for i in range(self.count):
+            t = &self.tracks[i]
+            box_of(&t.motion, &out[i, 0])
+            out[i, 4], out[i, 5] = sqrtf(t.motion.x.place_variance), sqrtf(t.motion.y.place_variance)
+            out[i, 6], out[i, 7] = t.label, t.id != 0
+            out[i, 8] = max(self.time - self.seconds - (t.seen if t.label == BLOB else t.recognised), 0)
+            out[i, 9] = t.seen - t.still_since
+        return result
+
+    def gains(self, const float[:, ::1] detections, const float[:, ::1] looks):
+        """How much better than nothing each pair of track and detection is; 0 for no pair."""
+        cdef int i, j
+        for j in range(detections.shape[0]):
+            if not is_valid(<Detection*>&detections[j, 0]):
+                raise ValueError("a detection needs a finite box with an area, a score from 0 to 1, and a class")
+        result = np.zeros((self.count, detections.shape[0]), np.float32)
+        cdef float[:, ::1] out = result
+        for i in range(self.count):
+            if self.time - self.seconds - self.tracks[i].seen <= DIRECT_SECONDS:
+                for j in range(detections.shape[0]):
+                    out[i, j] = max(
+                        gain(&self.tracks[i], <Detection*>&detections[j, 0], look_of(looks, j)), 0
+                    )
+        return result
+
+    def update(
+        self, const float[:, ::1] detections, const float[:, ::1] looks, const float[:, ::1] gains,
+        const int64_t[:] rows, const int64_t[:] columns,
+    ):
+        cdef int i, j, known = self.count, count = detections.shape[0]
+        cdef const Detection* found = <Detection*>&detections[0, 0]
+        owners = [-1] * count
+        for i in range(rows.shape[0]):
+            if gains[rows[i], columns[i]] > 0:
+                owners[columns[i]] = rows[i]
+        for j in range(count):
+            if owners[j] < 0 and self.may_start(&found[j], known):
+                owners[j] = self.add(&found[j])
+        points, views = [], []
+        for j in range(count):
+            if owners[j] >= 0:
+                self.take(&self.tracks[<int>owners[j]], found, count, j, look_of(looks, j))
+        for j in range(count):
+            if owners[j] >= 0:
+                self.judge(&self.tracks[<int>owners[j]], found, count, j, points, views)
+        ended = self.drop_lost()
+        return b"".join(points), ended, views, self.settled()
+
+    def finish(self):
+        cdef int i
+        points, ended = [], []
+        for i in range(self.count):
+            if self.tracks[i].id:
+                if self.tracks[i].evidence >= REPORT_EVIDENCE:
+                    points.append(self.report(&self.tracks[i]))
+                ended.append(self.tracks[i].id)
+        self.count = 0
+        return b"".join(points), ended, [], self.time
+
+    cdef bint may_start(self, const Detection* d, int known) noexcept:
+        cdef float box[4]
+        cdef int i
+        if d.score < (NEUTRAL if d.label == BLOB else STRONG) or self.count == MAX_TRACKS:
+            return False
+        for i in range(known):
+            box_of(&self.tracks[i].motion, box)
+            if self.time - self.tracks[i].seen <= 1.5 * self.seconds and iou(box, d.box) > DUPLICATE_IOU:
+                return False
+        return True
+
+    cdef int add(self, const Detection* d) except -1:
+        cdef void* grown
+        if self.count == self.capacity:
+            grown = PyMem_Realloc(self.tracks, (2 * self.capacity + 8) * sizeof(Track))
+            if grown == NULL:
+                raise MemoryError
+            self.tracks, self.capacity = <Track*>grown, 2 * self.capacity + 8
+        start_track(&self.tracks[self.count], d, self.time)
+        self.count += 1
+        return self.count - 1
+
+    cdef void take(self, Track* t, const Detection* found, int count, int j, const float* look) noexcept:
+        observe(t, &found[j], look, self.time, self.seconds, hidden_share(found, count, j))
+        keep_point(t, self.time, found[j].score, self.width, self.height)
+
+    cdef judge(self, Track* t, const Detection* found, int count, int j, list points, list views):
+        """Confirm a track that was just seen, and report its points if it has earned them."""
+        cdef float picture[4]
+        if not t.id and self.deserves_id(t):
+            self.confirm(t)
+        if not t.id or (t.evidence < REPORT_EVIDENCE and found[j].score < STRONG):
+            return
+        if self.time - t.still_since > REST_SECONDS and self.time - t.reported <= REST_SECONDS:
+            if self.time - t.reported < 1:
+                return
+            t.pending[0], t.pending_count = t.pending[t.pending_count - 1], 1
+        points.append(self.report(t))
+        picture[:] = [0, 0, self.width, self.height]
+        cdef const float* box = &found[j].box[0]
+        cdef float view = (
+            (0.3 if found[j].label == BLOB else found[j].score) * sqrtf(box[2] * box[3])
+            * square(covered(box, picture) * (1.01 - hidden_share(found, count, j)))
+        )
+        if view >= BETTER_VIEW * t.best_view:
+            t.best_view = view + 1e-6
+            views.append((t.id, (box[0], box[1], box[2], box[3])))
+
+    cdef bint deserves_id(self, const Track* t) noexcept:
+        if t.label == BLOB:
+            return self.unknown_label >= 0 and is_real_mover(t, self.time)
+        return t.hits >= 3 and t.evidence >= (CONFIRM_MOVING if travelled(t) > MOVED else CONFIRM_STILL)
+
+    cdef void confirm(self, Track* t) noexcept:
+        """Continue the lost track that fits best, or take a new id."""
+        cdef Track* lost = NULL
+        cdef float cost, best = LINK_GATE
+        cdef int i, late = 0
+        for i in range(self.count):
+            if self.tracks[i].id and self.tracks[i].reported < self.time - (self.time - t.born) / 2:
+                cost = link_cost(&self.tracks[i], t)
+                if cost < best and self.tracks[i].seen < self.time:
+                    lost, best = &self.tracks[i], cost
+        t.evidence = MOST_EVIDENCE
+        if lost == NULL:
+            self.last_id += 1
+            t.id = self.last_id
+            return
+        t.id, t.best_view, t.reported = lost.id, lost.best_view, lost.reported
+        if lost.look_weight > 0:
+            blend_look(t, lost.look, lost.look_weight, LOOK_SECONDS)
+        if t.label == BLOB:
+            t.label = lost.label
+        for i in range(MAX_CLASSES):
+            t.votes[i] += lost.votes[i]
+        while t.pending[late].time <= lost.reported:
+            late += 1
+        t.pending_count -= late
+        memmove(t.pending, t.pending + late, t.pending_count * sizeof(Point))
+        lost.id, lost.seen = 0, -1e30
+
+    cdef bytes report(self, Track* t):
+        cdef int k, count = t.pending_count
+        for k in range(count):
+            t.pending[k].track, t.pending[k].label = t.id, self.unknown_label if t.label == BLOB else t.label
+            t.pending[k].colours[0] = largest(t.look + TONES, COLOURS)
+            t.pending[k].colours[1] = largest(t.look + TONES + COLOURS, COLOURS)
+            t.reported = t.pending[k].time
+        t.pending_count = 0
+        return PyBytes_FromStringAndSize(<char*>t.pending, count * sizeof(Point))
+
+    cdef list drop_lost(self):
+        cdef Track* t
+        cdef int i = 0
+        cdef bint over, outside
+        ended = []
+        while i < self.count:
+            t = &self.tracks[i]
+            if t.seen < self.time:
+                t.misses += 1
+                if t.seen - t.still_since <= REST_SECONDS:
+                    t.evidence = max(t.evidence - MISS_EVIDENCE * min(self.seconds / FULL_WEIGHT_SECONDS, 1), -0.5)
+            if t.id:
+                outside = not (0 <= t.motion.x.place <= self.width and 0 <= t.motion.y.place <= self.height)
+                over = self.time - t.reported > LOST_SECONDS or (outside and self.time - t.seen > GONE_SECONDS)
+            else:
+                over = self.time - t.seen > TENTATIVE_SECONDS or t.evidence < -0.1 or self.time - t.born > LOST_SECONDS
+            if not over:
+                i += 1
+                continue
+            if t.id:
+                ended.append(t.id)
+            self.count -= 1
+            t[0] = self.tracks[self.count]
+        return ended
+
+    cdef double settled(self) noexcept:
+        cdef double oldest = self.time
+        cdef int i
+        for i in range(self.count):
+            oldest = min(oldest, self.tracks[i].reported)
+        return oldest
+
+
+cdef inline const float* look_of(const float[:, ::1] looks, int j) noexcept nogil:
+    if looks is None:
+        return NULL
+    return &looks[j, 0]
+
+
+cdef bint is_valid(const Detection* d) noexcept nogil:
+    return (
+        fabsf(d.box[0]) + fabsf(d.box[1]) + d.box[2] + d.box[3] < 1e7 and d.box[2] > 1e-3 and d.box[3] > 1e-3
+        and 0 <= d.score <= 1 and BLOB <= d.label < MAX_CLASSES
+    )
+
+
+cdef float hidden_share(const Detection* found, int count, int j) noexcept nogil:
+    cdef float most = 0
+    cdef int k
+    for k in range(count):
+        if k != j and found[k].score >= NEUTRAL:
+            most = max(most, covered(found[j].box, found[k].box))
+    return most
+
+
+cdef float gain(const Track* t, const Detection* d, const float* look) noexcept nogil:
+    cdef float total = GATE - surprise(&t.motion, d.box, doubt_of(d), 2 * GATE)
+    if total < -CONFIRMED_GAIN:
+        return 0
+    total += CONFIRMED_GAIN * (t.id != 0)
+    if d.label == BLOB:
+        total += BLOB_GAIN * (t.label != BLOB)
+    else:
+        total += SCORE_GAIN * (d.score - 1) - GATE / 2 * (t.label != BLOB and t.label != d.label)
+    if look != NULL and t.look_weight > 0:
+        total -= LOOK_GAIN * (look_distance(t.look, look) - 1)
+    return total
+
+
+cdef float link_cost(const Track* lost, const Track* t) noexcept nogil:
+    """How unlikely it is that the new track `t` is the lost one."""
+    cdef float box[4]
+    if lost.label != t.label and lost.label != BLOB and t.label != BLOB:
+        return LINK_GATE
+    box_of(&t.motion, box)
+    cdef float cost = surprise(&lost.motion, box, 2, 2 * LINK_GATE) + LINK_SPEED_GAIN * heavy_tail(
+        square(lost.motion.x.speed - t.motion.x.speed) / (lost.motion.x.speed_variance + t.motion.x.speed_variance)
+        + square(lost.motion.y.speed - t.motion.y.speed) / (lost.motion.y.speed_variance + t.motion.y.speed_variance)
+    )
+    if lost.look_weight > 0 and t.look_weight > 0:
+        cost += LINK_LOOK_GAIN * (look_distance(lost.look, t.look) - 1)
+    return cost
