@@ -73,7 +73,9 @@ class Picture:
         if not (np.abs(places) < 1e6).all() or not (places[:, 2] > 0).all():
             raise ValueError("a place needs a finite centre and a positive height")
         out = np.empty((len(places), window.rows, window.columns, CHANNELS), np.uint8)
-        _hog.describe(self.luma, self.mask, single_windows(places), window.object_cells, out)
+        regions = np.ones((len(places), 5), np.float32)
+        regions[:, :3] = places
+        _hog.describe(self.luma, self.mask, regions, window.object_cells, out)
         return out
 
 
@@ -103,13 +105,6 @@ class Template:
         if regions.ndim != 2 or regions.shape[1] != 5:
             raise ValueError(f"regions need five columns, not the shape {regions.shape}")
         return self._scanner.scan(picture.luma, picture.mask, regions, threshold)
-
-
-def single_windows(places: NDArray[np.float32]) -> Regions:
-    """Regions of one window each, from rows of centre x, centre y and object height."""
-    regions = np.ones((len(places), 5), np.float32)
-    regions[:, :3] = places
-    return regions
 
 
 def mirror(cells: NDArray[T]) -> NDArray[T]:

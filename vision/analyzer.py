@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from watchline.kernels.boxes import covered, merge
+from watchline.kernels.boxes import covered
 from watchline.kernels.hog import Picture
 from watchline.kernels.regions import AREA, NEIGHBOUR_HEIGHT, SOLIDITY, unclaimed
 from watchline.kernels.tracker import BLOB, CONFIRMED, LABEL, UNSEEN_SECONDS
@@ -16,7 +16,7 @@ from watchline.vision.colours import palette
 from watchline.vision.errors import InputError
 from watchline.vision.finder import Finder
 from watchline.vision.frame import Frame, Pixels
-from watchline.vision.model import Model, shipped_names
+from watchline.vision.model import Model, one_each, shipped_names
 from watchline.vision.settings import AnalysisSettings
 from watchline.vision.tracker import Tracker
 from watchline.vision.tracks import UNKNOWN, TrackUpdate
@@ -96,7 +96,7 @@ class Analyzer:
             parts.append(part)
         found = np.concatenate(parts)
         if len(self._finders) > 1:
-            found = merge(found, 0.4, 0.7)
+            found = one_each(found)
         if not USE_BLOBS:
             return found
         strong = found[found[:, 4] > 0.5]

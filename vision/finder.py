@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from watchline.kernels.boxes import Boxes, merge
+from watchline.kernels.boxes import Boxes
 from watchline.kernels.hog import Picture
 from watchline.kernels.regions import Planner, Sizes
-from watchline.vision.model import SCALE_STEP, Model
+from watchline.vision.model import SCALE_STEP, Model, one_each
 from watchline.vision.perspective import Perspective
 from watchline.vision.silhouette import with_silhouette
 
@@ -17,8 +17,6 @@ SMALLEST_SHARE = 0.6
 """Of the model's own height. Smaller objects show too little to be told apart, and stay `unknown`."""
 SIZE_PENALTY = 0.1
 TOLERANCE_SPREADS = 1.5
-SAME_IOU = 0.4
-SAME_COVERED = 0.7
 
 
 class Finder:
@@ -33,7 +31,7 @@ class Finder:
 
     def find(self, picture: Picture, tracks: NDArray[np.float32], pieces: NDArray[np.float32]) -> Boxes:
         """Boxes and their margins, near the expected `tracks` and on the unclaimed `pieces` of foreground."""
-        found = self._model.candidates(picture, self._planner.plan(tracks, pieces, BUDGET_CELLS), WEAKEST_MARGIN)
+        found = self._model.template.scan(picture, self._planner.plan(tracks, pieces, BUDGET_CELLS), WEAKEST_MARGIN)
         if self._perspective:
             found[:, 4] -= SIZE_PENALTY * np.square(self._perspective.errors(found) / self._perspective.spread)
-        return merge(found[found[:, 4] >= WEAKEST_MARGIN], SAME_IOU, SAME_COVERED)
+        return one_each(found[found[:, 4] >= WEAKEST_MARGIN])

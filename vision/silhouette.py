@@ -16,9 +16,9 @@ EMPTY_GAIN = -1.0
 
 def with_silhouette(model: Model) -> Model:
     """Favour windows whose object is foreground and whose surroundings are not. A camera's own model knows better."""
-    if any(stage.weights[..., FOREGROUND].any() for stage in model.stages):
+    if model.template.weights[..., FOREGROUND].any():
         return model
-    return replace(model, stages=tuple(map(_add_silhouette, model.stages)))
+    return replace(model, template=_add_silhouette(model.template))
 
 
 def _add_silhouette(template: Template) -> Template:
