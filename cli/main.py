@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
+from watchline.cli import files
 from watchline.vision.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(files.analyze)
+app.command()(files.replay)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,141 @@
+"""`watchline analyze` and `watchline replay`."""
+
+from __future__ import annotations
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from watchline.vision.errors import InputError
+
+if TYPE_CHECKING:
+    from watchline.rules.schema import BaseRule
+    from watchline.workers.offline.results import Summary
+
+Rules = Annotated[Path | None, Option(help="Rules to apply: a YAML or JSON list.")]
+Tracks = Annotated[Path | None, Option(help="Write the tracks here, as MOTChallenge rows.")]
+Events = Annotated[Path | None, Option(help="Write the rules' events here, as JSON Lines.")]
+
+
+def analyze(
+    video: Annotated[Path, Argument(help="A video file.")],
+    model: Annotated[
+        list[str] | None, Option(help="A model file or shipped name, to use instead of the shipped ones. Repeatable.")
+    ] = None,
+    classes: Annotated[str | None, Option(help="Track only these, such as person,unknown.")] = None,
+    rules: Rules = None,
+    tracks: Tracks = None,
+    events: Events = None,
+    masks: Annotated[Path | None, Option(help="Write each frame's foreground to this .mkv file.")] = None,
+    render: Annotated[
+        Path | None, Option(help="Write the video, with tracks and rules drawn, to this .mp4 file.")
+    ] = None,
+    rate_fps: Annotated[float | None, Option(min=1, max=240, help="Most frames analysed a second.")] = None,
+    max_side_px: Annotated[int | None, Option(min=160, max=8192, help="Shrink pictures to this longer side.")] = None,
+    overhead: Annotated[bool, Option("--overhead", help="The camera looks straight down.")] = False,
+) -> None:
+    """Track what moves in a video file, and apply rules to it."""
+    import cv2
+
+    from watchline.vision.analyzer import Analyzer
+    from watchline.vision.model import Model
+    from watchline.vision.settings import AnalysisSettings
+    from watchline.workers.offline.analyze import analyze as run
+
+    # On pictures this small, OpenCV's threads cost more than they save.
+    cv2.setNumThreads(1)
+    names = None if classes is None else tuple(filter(None, map(str.strip, classes.split(","))))
+    if names == ():
+        raise InputError("--classes names no class")
+    if rate_fps is not None and not rate_fps > 0:
+        raise InputError("--rate-fps must be a number from 1 to 240")
+    settings = AnalysisSettings(rate_fps=rate_fps, max_side_px=max_side_px, classes=names, overhead=overhead)
+    rule_list = _read_rules(rules, events)
+    analyzer = Analyzer(settings, [Model.load(name) for name in model] if model else None)
+    started = time.process_time()
+    with _progress_bar() as progress:
+        summary = run(
+            video,
+            analyzer,
+            rule_list,
+            tracks=tracks,
+            events=events,
+            masks=masks,
+            render=render,
+            overhead=overhead,
+            other_inputs=[rules, *map(Path, model or ())],
+            progress=progress,
+        )
+    _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
+
+
+def replay(
+    rows: Annotated[Path, Argument(help="MOTChallenge rows. Those with id -1 go through the tracker.")],
+    fps: Annotated[float, Option(help="Frames a second of the video that the rows describe.")],
+    size: Annotated[str, Option(metavar="WxH", help="That video's size in pixels, such as 1920x1080.")],
+    rules: Rules = None,
+    tracks: Tracks = None,
+    events: Events = None,
+) -> None:
+    """Apply the tracker and rules to boxes from a text file, with no video."""
+    from watchline.workers.offline.replay import replay as run
+
+    if not 0.01 <= fps <= 1000:
+        raise InputError("--fps must be a number from 0.01 to 1000")
+    sides = re.fullmatch(r"\s*([1-9]\d{0,4})\s*[xX\u00d7*,]\s*([1-9]\d{0,4})\s*", size)
+    if sides is None:
+        raise InputError(f"--size must be a width and a height in pixels, such as 1920x1080, not {size!r}")
+    rule_list = _read_rules(rules, events)
+    started = time.process_time()
+    pixels = int(sides[1]), int(sides[2])
+    summary = run(rows, fps, pixels, rule_list, tracks=tracks, events=events, other_inputs=[rules])
+    _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
+
+
+def _read_rules(path: Path | None, events: Path | None) -> Sequence[BaseRule]:
+    from watchline.rules.files import read_rules
+
+    if events and not path:
+        print("Note: without --rules there are no events.", file=sys.stderr)
+    return read_rules(path) if path else []
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int | None], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("Analysing", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _print_summary(
+    summary: Summary, rules: Sequence[BaseRule], cpu_seconds: float, outputs: Sequence[Path | None]
+) -> None:
+    from watchline.rules.schema import TrackRule
+
+    analysed = f", {summary.analysed:,} analysed" if summary.analysed != summary.frames else ""
+    lines = [f"Frames: {summary.frames:,} ({summary.seconds:,.1f} s){analysed}, in {cpu_seconds:.2f} s of CPU"]
+    lines.append(
+        "Tracks: " + (", ".join(f"{count:,} {name}" for name, count in summary.tracks.most_common()) or "none")
+    )
+    for rule in {rule.name: rule for rule in rules}.values():
+        counts = {direction: count for (name, direction), count in summary.events.items() if name == rule.name}
+        sides = ", ".join(f"{counts[direction]:,} {direction}" for direction in sorted(filter(None, counts)))
+        outcome = f"{sum(counts.values()):,}" + (f" ({sides})" if sides else "")
+        lines.append(f"Events of {rule.name}: {outcome if isinstance(rule, TrackRule) else 'not run on files'}")
+    print(*lines, sep="\n", file=sys.stderr if Path("/dev/stdout") in outputs else sys.stdout)
+    if summary.damaged:
+        print(f"Warning: {summary.damaged:,} damaged frames were skipped.", file=sys.stderr)
+    if summary.cut_short:
+        print("Warning: the file breaks off before its end.", file=sys.stderr)

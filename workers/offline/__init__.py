@@ -1,0 +1,1 @@
+"""The pipeline on files: `analyze` and `replay`, and what they read and write."""
