@@ -1,4 +1,7 @@
-"""The background model's loops. Each stage is in a file of its own; background.py is the checking front."""
+"""The background model's loops. Each stage is in a file of its own, and background.py is the checking front.
+
+They are one module so that a frame needs few calls: each call gives up the GIL, and must wait to get it back.
+"""
 
 from libc.math cimport fabsf, sqrtf
 from libc.string cimport memcpy, memmove, memset
@@ -7,13 +10,10 @@ import numpy as np
 
 include "vector.pxi"
 
-cdef extern from *:
-    const float TINY "1e-6f"
-    const int16_t NEVER "INT16_MAX"
-
 include "background_state.pxi"
 include "background_pixels.pxi"
 include "background_mixture.pxi"
+include "background_learning.pxi"
 include "background_light.pxi"
 include "background_shadows.pxi"
 include "background_blobs.pxi"
@@ -22,7 +22,7 @@ include "background_blobs.pxi"
 cdef class Scene:
     cdef State state
     cdef readonly dict planes
-    cdef object frame
+    cdef object frame  # keeps alive the planes that `state` points to
     cdef float* blobs
     cdef float* scratch
 
@@ -86,6 +86,11 @@ cdef class Scene:
             <float*>self.plane(f"{name}_v", np.float32),
         )
 
+    cdef State* looking(self) except NULL:
+        if self.frame is None:
+            raise ValueError("the scene has looked at no frame yet")
+        return &self.state
+
     def look(self, const uint8_t[:, :] y, const uint8_t[:, :] u, const uint8_t[:, :] v, float black):
         cdef State* s = &self.state
         cdef Light light
@@ -97,22 +102,26 @@ cdef class Scene:
             wipe(s)
             shrink(s)
             fit_light(s, &light)
-            s.shake = smaller(SHAKE_MARGIN * larger(find_shake(s, &light) - LEAST_SHAKE, 0), MOST_SHAKE)
+            s.shake = find_shake(s, &light)
         return (
             light.gain, light.offset, light.shift, light.luma_noise, light.chroma_noise,
             light.seen_colour, light.expected_colour,
         )
 
     def restart(self):
+        """Make the frame the whole model."""
+        cdef State* s = self.looking()
         with nogil:
-            restart(&self.state)
+            restart(s)
 
     def relight(self, float gain, float offset):
+        """Change the model's exposure."""
         with nogil:
             relight(&self.state, gain, offset)
 
     def compare(self, float luma_noise, float chroma_noise):
-        cdef State* s = &self.state
+        """Run the coarse pass, and return the share of cells that fire."""
+        cdef State* s = self.looking()
         cdef int count
         with nogil:
             set_noise(s, luma_noise, chroma_noise)
@@ -120,7 +129,8 @@ cdef class Scene:
         return count / <double>(s.rows * s.columns)
 
     def segment(self, float seconds, float ghost_seconds):
-        cdef State* s = &self.state
+        """Run the fine pass `seconds` after the last, heal ghosts as old as `ghost_seconds`, and return the blobs."""
+        cdef State* s = self.looking()
         cdef int count
         with nogil:
             list_active(s)
@@ -137,43 +147,22 @@ cdef class Scene:
         return self.planes["blobs"][:count].copy()
 
     def hold(self, const float[:, :] boxes):
-        cdef State* s = &self.state
-        cdef int k, row, cell
-        cdef Span span
+        cdef State* s = self.looking()
+        cdef Py_ssize_t k
         for k in range(boxes.shape[0]):
-            span = cells_under(s, boxes[k, 0], boxes[k, 1], boxes[k, 2], boxes[k, 3])
-            for row in range(span.top, span.bottom):
-                for cell in range(cell_at(s, row, span.left), cell_at(s, row, span.right)):
-                    if s.near[cell]:
-                        s.cover[cell] = HELD
+            hold_box(s, cells_under(s, boxes[k, 0], boxes[k, 1], boxes[k, 2], boxes[k, 3]))
 
     def absorb(self, float left, float top, float width, float height):
-        cdef State* s = &self.state
-        cdef int row, cell
-        cdef Span span = cells_under(s, left, top, width, height)
+        """Make background of what the frame shows in a box."""
+        cdef State* s = self.looking()
         with nogil:
-            for row in range(span.top, span.bottom):
-                for cell in range(cell_at(s, row, span.left), cell_at(s, row, span.right)):
-                    adopt(s, cell, s.fired[cell])
+            absorb_box(s, cells_under(s, left, top, width, height))
 
-    def learn(self, int first_row, int count, float rate, float seconds):
-        cdef State* s = &self.state
-        cdef int k
+    def learn(self, size_t first_row, size_t count, float rate, float seconds):
+        """Move `count` rows of cells, wrapping round, by `rate` toward the frame; they last learned `seconds` ago."""
+        cdef State* s = self.looking()
+        cdef float* scratch = self.scratch
+        cdef size_t row
         with nogil:
-            for k in range(count):
-                learn_row(s, (first_row + k) % s.rows, rate, seconds, self.scratch, self.scratch + s.stride, self.scratch + 2 * s.stride)
-
-
-cdef struct Span:
-    int left, top, right, bottom
-
-
-cdef inline int clamp(float value, int most) noexcept nogil:
-    return <int>smaller(larger(value, 0), most)  # in this order, NaN gives 0
-
-
-cdef Span cells_under(State* s, float left, float top, float width, float height) noexcept nogil:
-    return Span(
-        clamp(left / CELL, s.columns), clamp(top / CELL, s.rows),
-        clamp((left + width + CELL - 1) / CELL, s.columns), clamp((top + height + CELL - 1) / CELL, s.rows),
-    )
+            for row in range(first_row, first_row + count):
+                learn_row(s, row % s.rows, rate, seconds, scratch, scratch + s.stride, scratch + 2 * s.stride)

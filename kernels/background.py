@@ -28,7 +28,7 @@ class Light(NamedTuple):
     chroma_noise: float
     seen_colour: float
     expected_colour: float
-    """The mean distance from grey of the frame and of the model."""
+    """The median distance from grey of the frame and of the model."""
 
 
 class Scene(_background.Scene):

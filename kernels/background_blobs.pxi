@@ -1,37 +1,34 @@
 # Connected regions of cells, and what their outlines say: an object has edges in the frame, a ghost in the model.
 
-cdef float LEAST_AREA = 24  # pixels
-cdef float GHOST_RATIO = 0.4
-cdef float DROP_RATIO = 0.35
-cdef float SOLID_RATIO = 0.45
-cdef float OUTLINE_NOISE = 1
-cdef float UNREST_COST = 0.03
-cdef float ROUGH = 1
-cdef float VOTE_LEVELS = 20
-cdef float DOUBT_RATIO = 0.65
+cdef float LEAST_AREA_PX = 24
+cdef float LEAST_DISTANCE = 20  # from the background, squared and in standard deviations, somewhere in a blob
+cdef float SIDE_LEVELS = 20  # a side with more contrast than this gets no more say, or one strong edge would decide
+# The frame's share of the contrast along an outline:
+cdef float GHOST_SHARE = 0.4  # below this, a still region is a ghost
+cdef float DOUBTED_GHOST_SHARE = 0.65  # likewise where the model was seen more briefly than what is there now
+cdef float LEAST_SHARE = 0.35  # below this, a blob is dropped; it is solidity 0
+cdef float COVERING_SHARE = 0.45  # above this, the background under a blob hardly learns
+cdef float SOLID_SHARE = 0.85  # solidity 1
+cdef float UNREST_SHARE = 0.03  # taken off for each unit of unrest, so that waves and leaves do get learned
 cdef float DOUBT_SECONDS = 0.5
-cdef float OPEN_SHARE = 0.4
-cdef float LEAST_MARKED = 1
-cdef float LEAST_STRENGTH = 20
+cdef float LEAST_OPEN = 0.4  # the part of a still region's outline that must face background for a verdict
 
 cdef struct Outline:
     float seen, expected, noise  # summed contrast across it in the frame and in the model, and by chance
-    int open_sides, sides  # cell sides that face plain background, and all
+    int open_sides, sides  # cell sides that were compared, and all
 
 
-cdef int flood(State* s, int seed) noexcept nogil:
+cdef int flood(Shared s, int seed) noexcept nogil:
     """Move the cells connected to `seed` from 1 to 2 in `pending`, list them in `region`, and return their number."""
-    cdef int[8] steps = [-1, 1, -s.stride, s.stride, -s.stride - 1, -s.stride + 1, s.stride - 1, s.stride + 1]
-    cdef int done = 0, count = 1, j, other
-    cdef uint8_t* pending = s.pending
-    cdef int32_t* region = s.region
-    region[0], pending[seed] = seed, 2
+    cdef int done = 0, count = 1, cell, j, other
+    s.region[0], s.pending[seed] = seed, 2
     while done < count:
-        for j in range(8):
-            other = region[done] + steps[j]
-            if pending[other] == 1:
-                pending[other] = 2
-                region[count] = other
+        cell = s.region[done]
+        for j in range(9):
+            other = cell + around(s, j)
+            if s.pending[other] == 1:
+                s.pending[other] = 2
+                s.region[count] = other
                 count += 1
         done += 1
     return count
@@ -41,26 +38,25 @@ cdef inline float contrast(Colours colours, int a, int b) noexcept nogil:
     return fabsf(colours.y[a] - colours.y[b]) + fabsf(colours.u[a] - colours.u[b]) + fabsf(colours.v[a] - colours.v[b])
 
 
-cdef Outline trace(State* s, int count, bint clear_only) noexcept nogil:
-    """Compare across the outline of `region`, from one cell further in where there is one: the last is part outside."""
+cdef Outline trace(Shared s, int count, bint clear_only) noexcept nogil:
+    """Compare across the outline of `region`. Its last cell may be half outside, so use the one before."""
     cdef Outline outline = Outline(0, 0, TINY, 0, 0)
-    cdef int[4] steps = [-1, 1, -s.stride, s.stride]
     cdef int k, j, cell, inner, outer
     cdef float seen, expected, noise, weight
     for k in range(count):
         cell = s.region[k]
         for j in range(4):
-            outer = cell + steps[j]
+            outer = cell + beside(s, j)
             if s.pending[outer] or not s.inside[outer]:
                 continue
             outline.sides += 1
             if clear_only and s.kind[outer] != CLEAR:
                 continue
-            inner = cell - steps[j] if s.pending[cell - steps[j]] else cell
+            inner = cell - beside(s, j) if s.pending[cell - beside(s, j)] else cell
             outline.open_sides += 1
             seen, expected = contrast(s.seen, inner, outer), contrast(s.mixture[0].mean, inner, outer)
-            noise = OUTLINE_NOISE * s.detail[cell].luma_noise
-            weight = 1 / (seen + expected + noise + VOTE_LEVELS)
+            noise = s.detail[cell].luma_noise
+            weight = 1 / (seen + expected + noise + SIDE_LEVELS)
             outline.seen += weight * seen
             outline.expected += weight * expected
             outline.noise += weight * noise
@@ -73,46 +69,44 @@ cdef inline void release(State* s, int count) noexcept nogil:
         s.pending[s.region[k]] = 0
 
 
-cdef void adopt_region(State* s, int count, bint remember) noexcept nogil:
+cdef void adopt_region(State* s, int count) noexcept nogil:
     """With its fringe, whose pixels hold part of what was there."""
-    cdef int k, down, across, other
+    cdef int k, j, other
     for k in range(count):
-        for down in range(-1, 2):
-            for across in range(-1, 2):
-                other = s.region[k] + down * s.stride + across
-                if s.inside[other] and s.kind[other] == CLEAR and not s.pending[other]:
-                    adopt(s, other, False)
+        for j in range(9):
+            other = s.region[k] + around(s, j)
+            if s.inside[other] and s.kind[other] == CLEAR:
+                adopt(s, other, False)
     for k in range(count):
-        adopt(s, s.region[k], remember)
+        adopt(s, s.region[k], False)
 
 
-cdef bint heal(State* s, float wait_seconds) noexcept nogil:
-    """Adopt the regions that have been still for a while and are ghosts. Return whether there were any."""
-    cdef int k, j, cell, count
-    cdef float lead, limit
-    cdef bint healed = False, held
-    cdef Outline outline
+cdef bint is_ghost(State* s, int count) noexcept nogil:
+    cdef Outline outline = trace(s, count, True)
+    cdef float lead_seconds = 0
+    cdef bint held = False
+    cdef int k, cell
+    for k in range(count):
+        cell = s.region[k]
+        lead_seconds += (s.detail[cell].still_seconds - s.support[cell]) / count
+        held |= s.cover[cell] == HELD
+    cdef float share = (outline.seen + outline.noise) / (outline.seen + outline.expected + 2 * outline.noise)
+    cdef float limit = DOUBTED_GHOST_SHARE if lead_seconds > DOUBT_SECONDS and not held else GHOST_SHARE
+    return share < limit and outline.open_sides >= larger(LEAST_OPEN * outline.sides, 1)
+
+
+cdef void heal(Shared s, float wait_seconds) noexcept nogil:
+    """Adopt the ghosts. Only cells that have been still take part, which parts a ghost from whoever left it."""
+    cdef int k, cell, count
     for k in range(s.active_count):
         cell = s.active[k]
-        s.pending[cell] = s.kind[cell] != CLEAR and s.detail[cell].still_seconds >= wait_seconds
+        s.pending[cell] = (s.kind[cell] != CLEAR) & (s.detail[cell].still_seconds >= wait_seconds)
     for k in range(s.active_count):
         if s.pending[s.active[k]]:
             count = flood(s, s.active[k])
-            outline = trace(s, count, True)
-            lead = 0
-            held = False
-            for j in range(count):
-                cell = s.region[j]
-                lead += s.detail[cell].still_seconds - s.support[cell]
-                held |= s.cover[cell] == HELD
-            limit = DOUBT_RATIO if lead > DOUBT_SECONDS * count and not held else GHOST_RATIO
-            if outline.open_sides >= OPEN_SHARE * outline.sides and (
-                outline.seen + outline.noise < limit * (outline.seen + outline.expected + 2 * outline.noise)
-            ):
-                adopt_region(s, count, False)
-                healed = True
+            if is_ghost(s, count):
+                adopt_region(s, count)
             release(s, count)
-    return healed
 
 
 cdef void erase(State* s, int count) noexcept nogil:
@@ -152,45 +146,51 @@ cdef float* make_room(float* blobs, int* count, int area) noexcept nogil:
     return blobs + 6 * row
 
 
-cdef int find_blobs(State* s, float* blobs) noexcept nogil:
-    """List the mask's regions, erase those that are specks or ghosts, and leave in `kept` those that look real."""
-    cdef int k, j, cell, count, area, marked, found = 0
-    cdef float ratio, strength, unrest, edges, body
-    cdef Detail* detail
-    cdef float* blob
+cdef bint has_substance(State* s, int count) noexcept nogil:
+    """Whether `region` is more than noise, more than a scrap of shadow, and more than thin lines such as rain."""
+    cdef float edges = 0, body = 0
+    cdef bint marked = False, distinct = False
+    cdef int k, cell
+    for k in range(count):
+        cell = s.region[k]
+        edges += s.detail[cell].across + s.detail[cell].down - 2 * s.detail[cell].pixel_noise
+        body += s.detail[cell].difference
+        marked |= s.kind[cell] == MARKED
+        distinct = distinct or distance(s, &s.mixture[0], cell) > LEAST_DISTANCE
+    return marked and distinct and edges < body
+
+
+cdef void report(State* s, int count, float* blobs, int* found) noexcept nogil:
+    """Add `region` to the blobs, or else erase it from the mask."""
+    cdef int k, area = 0
+    cdef float unrest = 0, share = 0
     cdef Outline outline
+    for k in range(count):
+        area += (s.share[s.region[k]] + 1) >> 4
+        unrest += s.detail[s.region[k]].unrest
+    if area >= LEAST_AREA_PX and has_substance(s, count):
+        outline = trace(s, count, False)
+        share = (outline.seen + TINY) / (outline.seen + outline.expected + outline.noise)
+    if share < LEAST_SHARE:
+        erase(s, count)
+        return
+    share -= smaller(UNREST_SHARE * larger(unrest / count - 1, 0), 0.25)
+    cdef float* blob = make_room(blobs, found, area)
+    find_box(s, count, blob)
+    blob[4], blob[5] = area, smaller(larger(share - LEAST_SHARE, 0) / (SOLID_SHARE - LEAST_SHARE), 1)
+    if share > COVERING_SHARE:
+        for k in range(count):
+            s.claim[s.region[k]] = COVERED
+
+
+cdef int find_blobs(Shared s, float* blobs) noexcept nogil:
+    """Fill rows of left, top, width, height, area and solidity, and return how many."""
+    cdef int k, count, found = 0
     for k in range(s.active_count):
-        cell = s.active[k]
-        s.pending[cell] = s.share[cell] != 0
+        s.pending[s.active[k]] = s.share[s.active[k]] != 0
     for k in range(s.active_count):
-        if not s.pending[s.active[k]]:
-            continue
-        count = flood(s, s.active[k])
-        area = 0
-        strength = unrest = edges = body = 0
-        for j in range(count):
-            area += (s.share[s.region[j]] + 1) >> 4
-            unrest += s.detail[s.region[j]].unrest
-            detail = s.detail + s.region[j]
-            edges += detail.across + detail.down - 2 * detail.pixel_noise
-            body += detail.difference
-            strength = larger(strength, distance(s, &s.mixture[0], s.region[j]))
-        ratio = 0
-        marked = 0
-        for j in range(count):
-            marked += s.kind[s.region[j]] == MARKED
-        if area >= LEAST_AREA and strength > LEAST_STRENGTH and marked >= LEAST_MARKED and edges < ROUGH * body:
-            outline = trace(s, count, False)
-            ratio = (outline.seen + TINY) / (outline.seen + outline.expected + outline.noise)
-        if ratio < DROP_RATIO:
-            erase(s, count)
-        else:
-            ratio -= smaller(UNREST_COST * larger(unrest / count - 1, 0), 0.25)
-            blob = make_room(blobs, &found, area)
-            find_box(s, count, blob)
-            blob[4], blob[5] = area, smaller(larger(ratio - DROP_RATIO, 0) / (<float>0.85 - DROP_RATIO), 1)
-        if ratio > SOLID_RATIO:
-            for j in range(count):
-                s.claim[s.region[j]] = COVERED
-        release(s, count)
+        if s.pending[s.active[k]]:
+            count = flood(s, s.active[k])
+            report(s, count, blobs, &found)
+            release(s, count)
     return found

@@ -3,24 +3,29 @@
 cdef enum:
     SAMPLES = 384
     BINS = 256
+    BRIGHTEST = 500  # the model keeps light beyond white, so that a brighter spell can be undone
 
 cdef float LUMA_FLOOR = 1.5  # standard deviations that compression alone reaches
 cdef float CHROMA_FLOOR = 1.0
 cdef float GLARE = 12  # grey levels below black that a gain turns about, which keeps ratios tame in the dark
-cdef float NOISE_SHARE = 0.7
+cdef float NOISE_SHARE = 0.7  # of the picture's noise that every cell is allowed beyond what it has learned
+cdef float LEAST_SHAKE = 0.03  # cells; the estimate's own error
+cdef float MOST_SHAKE = 1.5
+cdef float SHAKE_MARGIN = 1.5  # the estimate is cautious, and a turning camera moves some parts further
 
 cdef struct Sample:
     int count
     float[SAMPLES] seen
     float[SAMPLES] expected
     float[SAMPLES] chroma_error
-    float seen_colour, expected_colour
+    float[SAMPLES] seen_colour
+    float[SAMPLES] expected_colour
 
 cdef struct Light:
     float gain, offset  # seen = gain * background + offset
     float shift  # the mean change of luma that they make
     float luma_noise, chroma_noise
-    float seen_colour, expected_colour  # mean distance from grey
+    float seen_colour, expected_colour  # median distance from grey
 
 
 cdef inline int sampled_cell(State* s, int k) noexcept nogil:
@@ -32,7 +37,6 @@ cdef void take_sample(State* s, Sample* sample, bint open_only) noexcept nogil:
     cdef int k, cell
     cdef Colours mean = s.mixture[0].mean
     sample.count = 0
-    sample.seen_colour = sample.expected_colour = 0
     for k in range(SAMPLES):
         cell = sampled_cell(s, k)
         if open_only and s.cover[cell] >= COVERED:
@@ -40,8 +44,8 @@ cdef void take_sample(State* s, Sample* sample, bint open_only) noexcept nogil:
         sample.seen[sample.count] = s.seen.y[cell]
         sample.expected[sample.count] = mean.y[cell]
         sample.chroma_error[sample.count] = fabsf(s.seen.u[cell] - mean.u[cell]) + fabsf(s.seen.v[cell] - mean.v[cell])
-        sample.seen_colour += fabsf(s.seen.u[cell]) + fabsf(s.seen.v[cell])
-        sample.expected_colour += fabsf(mean.u[cell]) + fabsf(mean.v[cell])
+        sample.seen_colour[sample.count] = fabsf(s.seen.u[cell]) + fabsf(s.seen.v[cell])
+        sample.expected_colour[sample.count] = fabsf(mean.u[cell]) + fabsf(mean.v[cell])
         sample.count += 1
 
 
@@ -102,18 +106,15 @@ cdef vectorised fit_light(State* s, Light* light) noexcept nogil:
     for k in range(sample.count):
         total += fabsf((light.gain - 1) * sample.expected[k] + light.offset)
     light.shift = total / sample.count
-    light.seen_colour = sample.seen_colour / sample.count
-    light.expected_colour = sample.expected_colour / sample.count
+    light.seen_colour = median(sample.seen_colour, sample.count, 4)
+    light.expected_colour = median(sample.expected_colour, sample.count, 4)
 
 
-cdef float SHAKE_MARGIN = 1.5
-cdef float LEAST_SHAKE = 0.03
-cdef float MOST_SHAKE = 1.5
-
-cdef float find_shake(State* s, Light* light) noexcept nogil:
+cdef float find_shake(State* s, const Light* light) noexcept nogil:
     """How far the whole frame is shifted, in cells: a step of Lucas and Kanade (1981) over the sample."""
     cdef const float* mean = s.mixture[0].mean.y
-    cdef float xx = 0, xy = 0, yy = 0, xe = 0, ye = 0, across, down, error, weight, determinant
+    cdef float xx = 2, yy = 2  # damping, for scenes with few edges
+    cdef float xy = 0, xe = 0, ye = 0, across, down, error, weight, determinant
     cdef int k, cell
     for k in range(SAMPLES):
         cell = sampled_cell(s, k)
@@ -129,10 +130,9 @@ cdef float find_shake(State* s, Light* light) noexcept nogil:
         yy += weight * down * down
         xe += weight * across * error
         ye += weight * down * error
-    xx += 2
-    yy += 2
     determinant = xx * yy - xy * xy
-    return sqrtf(square(yy * xe - xy * ye) + square(xx * ye - xy * xe)) / determinant
+    cdef float shift = sqrtf(square(yy * xe - xy * ye) + square(xx * ye - xy * xe)) / determinant
+    return smaller(SHAKE_MARGIN * larger(shift - LEAST_SHAKE, 0), MOST_SHAKE)
 
 
 cdef void set_noise(State* s, float luma, float chroma) noexcept nogil:
@@ -151,9 +151,9 @@ cdef vectorised relight(State* s, float gain, float offset) noexcept nogil:
     for k in range(COMPONENTS):
         mean = s.mixture[k].mean
         for i in range(first, end):
-            mean.y[i] = smaller(larger(gain * mean.y[i] + offset, 0), 500)
+            mean.y[i] = smaller(larger(gain * mean.y[i] + offset, 0), BRIGHTEST)
         for i in range(first, end):
             mean.u[i] = smaller(larger(chroma_gain * mean.u[i], -128), 127)
             mean.v[i] = smaller(larger(chroma_gain * mean.v[i], -128), 127)
     for i in range(first * CELL * CELL, end * CELL * CELL):
-        picture[i] = <int16_t><int32_t>smaller(larger(gain * picture[i] + scaled_offset, 0), 500 << FRACTION_BITS)
+        picture[i] = <int16_t>clamp(gain * picture[i] + scaled_offset, BRIGHTEST << FRACTION_BITS)

@@ -1,6 +1,8 @@
 # The fine pass: a picture of the heaviest component at full size, compared with the frame only near a change.
 
-cdef float MAJORITY = 13  # of the 5x5 pixels around one
+cdef enum:
+    MAJORITY = 13  # of the 5x5 pixels around one
+
 
 cdef inline int16_t level(int16_t stored) noexcept nogil:
     """A pixel of the background picture as a camera would give it."""
@@ -8,65 +10,21 @@ cdef inline int16_t level(int16_t stored) noexcept nogil:
     return rounded if rounded < 255 else 255
 
 
-cdef inline int32_t add_pairs(const int16_t* values) noexcept nogil:
+cdef inline int32_t add_four(const int16_t* values) noexcept nogil:
     return <int32_t>values[0] + values[1] + values[2] + values[3]
 
 
-cdef void copy_pixels(State* s, int cell) noexcept nogil:
-    cdef int top = row_of(s, cell) * CELL, left = column_of(s, cell) * CELL, row, column
-    cdef int16_t* picture = s.picture + corner_of(s, cell)
-    for row in range(min(CELL, s.height - top)):
-        for column in range(min(CELL, s.width - left)):
-            picture[row * s.pixel_stride + column] = (
-                s.y.pixels[(top + row) * s.y.stride + left + column] << FRACTION_BITS
-            )
-
-
-cdef inline void blend(u8_in seen, i16_out picture, i16_in steps, i16_out errors, int count) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef int16_t error
-    for i in range(count):
-        error = (seen[i] << FRACTION_BITS) - picture[i]
-        picture[i] += <int16_t>((((<int32_t>error * steps[i]) >> 14) + 1) >> 1)
-        errors[i] += magnitude(error) >> 4
-
-
-cdef inline void learn_pixels(State* s, int row, f32_in rates, f32_in matched, f32_in noise_rates) noexcept nogil:
-    """Move the picture as the heaviest component moved, and learn how far its pixels stray."""
-    cdef int16_t[256 * CELL] steps, errors
-    cdef int left, line, count, start
-    cdef Py_ssize_t i
-    cdef int16_t step
-    cdef float error, clip = 3
-    cdef float* grain
-    for left in range(0, s.columns, 256):
-        start, count = cell_at(s, row, left), min(256, s.columns - left)
-        for i in range(count):
-            step = <int16_t><int32_t>(rates[left + i] * matched[left + i] * 32767)
-            steps[4 * i] = steps[4 * i + 1] = steps[4 * i + 2] = steps[4 * i + 3] = step
-        memset(errors, 0, count * CELL * sizeof(int16_t))
-        for line in range(min(CELL, s.height - row * CELL)):
-            blend(
-                s.y.pixels + (row * CELL + line) * s.y.stride + left * CELL,
-                s.picture + corner_of(s, start) + line * s.pixel_stride,
-                steps, errors, min(count * CELL, s.width - left * CELL),
-            )
-        grain = s.grain + start
-        for i in range(count):
-            error = add_pairs(errors + 4 * i) / <float>(1 << FRACTION_BITS)
-            grain[i] += noise_rates[left + i] * (smaller(error, clip * grain[i] + 1) + TINY - grain[i])
-
-
-cdef void list_active(State* s) noexcept nogil:
-    cdef int tile, cell, cells = 0, tiles = 0
+cdef void list_active(Shared s) noexcept nogil:
+    cdef int k, tile, cell, cells = 0, tiles = 0
     dilate(s.fired, s.inside, s.near, s.first, s.end, s.stride)
-    for tile in range(s.first, s.end, 8):
+    for k in range(s.first // TILE, s.end // TILE):
+        tile = k * TILE
         if tile_flags(s.near + tile):
             s.tiles[tiles] = tile
             tiles += 1
             for cell in range(tile, tile + TILE):
                 s.active[cells] = cell
-                cells += s.near[cell]
+                cells += s.near[cell] != 0
     s.active_count, s.tile_count = cells, tiles
 
 
@@ -86,7 +44,7 @@ cdef inline void subtract_tile(State* s, int tile) noexcept nogil:
         if top + line < s.height:
             seen = s.y.pixels + (top + line) * s.y.stride + left
             if count > TILE_PX:
-                subtract(seen, s.picture + at, s.difference + at, TILE_PX + 1)
+                subtract(seen, s.picture + at, s.difference + at, TILE_PX + 1)  # a known count unrolls
             else:
                 subtract(seen, s.picture + at, s.difference + at, count)
                 for i in range(count, TILE_PX + 1):
@@ -104,10 +62,11 @@ cdef inline void add_gradients(
         total[i] += magnitude(difference[i])
         across[i] += magnitude(difference[i + 1] - difference[i])
         down[i] += magnitude(difference[i + stride] - difference[i])
-        texture[i] += (magnitude(picture[i + 1] - picture[i]) >> 5) + (magnitude(picture[i + stride] - picture[i]) >> 5)
+        texture[i] += magnitude(picture[i + 1] - picture[i]) >> FRACTION_BITS - 1
+        texture[i] += magnitude(picture[i + stride] - picture[i]) >> FRACTION_BITS - 1
 
 
-cdef vectorised measure(State* s) noexcept nogil:
+cdef vectorised measure(Shared s) noexcept nogil:
     """Sum up, for each cell of the active tiles, how its pixels differ from the picture."""
     cdef int16_t[4][TILE_PX] sums
     cdef int k, line, tile, i
@@ -124,10 +83,10 @@ cdef vectorised measure(State* s) noexcept nogil:
         for i in range(TILE):
             if s.near[tile + i]:
                 detail = s.detail + tile + i
-                detail.difference = add_pairs(&sums[0][CELL * i]) / <float>16
-                detail.across = add_pairs(&sums[1][CELL * i]) / <float>16
-                detail.down = add_pairs(&sums[2][CELL * i]) / <float>16
-                detail.texture = add_pairs(&sums[3][CELL * i]) / <float>32
+                detail.difference = add_four(&sums[0][CELL * i]) / <float>16
+                detail.across = add_four(&sums[1][CELL * i]) / <float>16
+                detail.down = add_four(&sums[2][CELL * i]) / <float>16
+                detail.texture = add_four(&sums[3][CELL * i]) / <float>32
 
 
 cdef inline void vote(i16_in difference, i16_in thresholds, u8_out votes) noexcept nogil:
@@ -144,14 +103,14 @@ cdef inline void add_across(u8_in votes, u8_out sums) noexcept nogil:
 
 cdef inline void decide(u8_in sums, u8_in allowed, u8_out mask, u8_out counts) noexcept nogil:
     cdef Py_ssize_t i
-    cdef uint8_t total, majority = <uint8_t>MAJORITY
+    cdef uint8_t total
     for i in range(TILE_PX):
         total = sums[i] + sums[i + TILE_PX] + sums[i + 2 * TILE_PX] + sums[i + 3 * TILE_PX] + sums[i + 4 * TILE_PX]
-        mask[i] = allowed[i] & (<uint8_t>255 if total >= majority else <uint8_t>0)
+        mask[i] = allowed[i] & (<uint8_t>255 if total >= <uint8_t>MAJORITY else <uint8_t>0)
         counts[i] += mask[i] & 1
 
 
-cdef vectorised paint(State* s) noexcept nogil:
+cdef vectorised paint(Shared s) noexcept nogil:
     """Let each pixel vote against its cell's threshold, and give the mask and `share` the local majority."""
     cdef int16_t[TILE_PX] thresholds
     cdef uint8_t[(CELL + 4) * TILE_PX] sums
@@ -173,7 +132,7 @@ cdef vectorised paint(State* s) noexcept nogil:
         for line in range(CELL + 4):
             add_across(s.votes + at + (line - 2) * stride, &sums[line * TILE_PX])
         for i in range(TILE):
-            memset(&allowed[CELL * i], -s.near[tile + i], CELL)
+            memset(&allowed[CELL * i], 255 if s.near[tile + i] else 0, CELL)
         count = s.width - column_of(s, tile) * CELL
         if count < TILE_PX:
             memset(&allowed[count], 0, TILE_PX - count)
@@ -182,10 +141,10 @@ cdef vectorised paint(State* s) noexcept nogil:
             decide(&sums[line * TILE_PX], allowed, s.mask + at + line * stride, counts)
         for i in range(TILE):
             count = counts[4 * i] + counts[4 * i + 1] + counts[4 * i + 2] + counts[4 * i + 3]
-            s.share[tile + i] = 16 * count - (count >> 4)
+            s.share[tile + i] = min(16 * count, 255)
 
 
-cdef void wipe(State* s) noexcept nogil:
+cdef void wipe(Shared s) noexcept nogil:
     """Undo the last frame's marks, which costs less than clearing whole planes."""
     cdef int k, line, tile
     cdef Py_ssize_t at

@@ -1,33 +1,27 @@
 # Tells objects from shadows and patches of light, cell by cell, and sets the thresholds that pixels then face.
+#
+# Light multiplies what is there: it keeps colour and texture, and it changes gradually. Levels are grey levels.
 
-cdef float FAINT_SHADOW = 0.8
+cdef float FAINT_SHADOW = 0.8  # ratios of brightness to the background's
 cdef float DEEP_SHADOW = 0.55
 cdef float DEEPEST_SHADOW = 0.3
-cdef float COLOUR_DEVIATIONS = 3.0
-cdef float COLOUR_OF_LIGHT = 0.05
-cdef float EDGE_LEAST = 4.5
-cdef float EDGE_NOISE = 2.0
-cdef float EDGE_OF_SHADE = 0.05
-cdef float PIXEL_LEAST = 4
+cdef float PIXEL_LEVELS = 4  # a pixel differs beyond this, and so many times its noise
 cdef float PIXEL_NOISE = 2.5
-cdef float STILL_LEAST = 3
-cdef float FLAT_RATIO = 1.5
-cdef float CASTER_RATIO = 1.5
-cdef float CONTRAST_SHARE = 0.45
-cdef float CONTRAST_MOST = 25
-cdef float COLOUR_FORCE = 4
-cdef float COLOUR_SHARE = 0.7
-cdef float LIT_SIDES = 3
-cdef float FILL_SIDES = 4
-cdef float UNREST_SECONDS = 5
-cdef float ONSET = 0.3
-cdef float RESTLESS = 4
-cdef float STEP_SHARE = 0.4
+cdef float EDGE_LEVELS = 4.5  # likewise for a new edge
+cdef float EDGE_NOISE = 2
+cdef float EDGE_OF_LIGHT = 0.05  # the gradient of a penumbra, for each level that the brightness changes
+cdef float COLOUR_NOISE = 3.5
+cdef float COLOUR_OF_LIGHT = 0.12  # the tint of a lamp or of the sky, for each level that the brightness changes
+cdef float STEP_SHARE = 0.35  # a change of light by this share within two cells is an outline
 cdef float STEP_NOISE = 4
-cdef float BLIND = 0.5
-cdef float THIN = 1.3
-cdef float ALIKE = 3
-cdef float DOWN_SHARE = 0.2
+cdef float STILL_LEVELS = 3
+cdef float UNREST_SECONDS = 5
+cdef float ONSET_UNREST = 0.3  # traffic makes onsets too, so they count for less than swings
+cdef float RESTLESS = 4
+cdef float FLAT_RATIO = 1.5  # a cast shadow is this much wider than high, and its caster this much higher
+cdef float OUTLINE_CONTRAST = 0.45  # the share of an object's contrast at which its outline is drawn
+cdef float OUTLINE_LEVELS = 25  # beyond which a pixel is no blurred fringe, however strong its neighbours
+cdef float OUTLINE_COLOUR = 0.8  # higher than for luma, because codecs smear colour
 
 cdef enum:
     LEFT = 1
@@ -36,126 +30,140 @@ cdef enum:
     BELOW = 8
 
 
-cdef inline Kind judge(State* s, int cell) noexcept nogil:
-    cdef Detail* detail = s.detail + cell
-    cdef Component* top = &s.mixture[0]
-    cdef float expected = smaller(top.mean.y[cell], 255), change = fabsf(s.seen.y[cell] - expected)
-    cdef float ratio = larger(s.seen.y[cell] - s.black + 4, 1) / larger(expected - s.black + 4, 1)
-    cdef float u = top.mean.u[cell], v = top.mean.v[cell], du = s.seen.u[cell] - u, dv = s.seen.v[cell] - v
-    # Light scales chroma by anything from not at all to as much as luma.
+cdef inline float brightness(State* s, float luma) noexcept nogil:
+    return larger(luma - s.black + 4, 1)
+
+
+cdef inline float foreign_colour(State* s, int cell, float ratio) noexcept nogil:
+    """The change of chroma that light does not explain: it scales chroma, by at most as much as luma."""
+    cdef float u = s.mixture[0].mean.u[cell], v = s.mixture[0].mean.v[cell]
+    cdef float du = s.seen.u[cell] - u, dv = s.seen.v[cell] - v
     cdef float scale = (du * u + dv * v) / (u * u + v * v + 1)
     scale = smaller(larger(scale, smaller(ratio - 1, 0)), larger(ratio - 1, 0))
-    detail.colour = sqrtf(square(du - scale * u) + square(dv - scale * v))
-    detail.luma_noise = sqrtf(top.luma_variance[cell] + s.luma_floor)
-    detail.chroma_noise = sqrtf(top.chroma_variance[cell] + s.chroma_floor)
-    detail.pixel_noise = larger(s.grain[cell], sqrtf(s.luma_floor) * <float>0.7)
-    if not s.fired[cell] and detail.difference < PIXEL_LEAST + PIXEL_NOISE * detail.pixel_noise:
-        return CLEAR
-    if detail.colour > COLOUR_DEVIATIONS * detail.chroma_noise + COLOUR_OF_LIGHT * change or ratio < DEEPEST_SHADOW:
-        return MARKED
+    return sqrtf(square(du - scale * u) + square(dv - scale * v))
+
+
+cdef inline bint light_steps(State* s, int cell) noexcept nogil:
+    """Whether the light would have to jump from left to right. This finds outlines that noise or blur hide."""
+    cdef const float* mean = s.mixture[0].mean.y
+    cdef float left_expected = brightness(s, mean[cell - 1]), right_expected = brightness(s, mean[cell + 1])
+    cdef float left = brightness(s, s.seen.y[cell - 1]) * right_expected
+    cdef float right = brightness(s, s.seen.y[cell + 1]) * left_expected
+    cdef float noise = STEP_NOISE * s.detail[cell].luma_noise * larger(left_expected, right_expected)
+    cdef bint steps = fabsf(left - right) > larger(STEP_SHARE * larger(left, right), noise)
+    return steps & s.inside[cell - 1] & s.inside[cell + 1]
+
+
+cdef inline Kind judge(State* s, int cell) noexcept nogil:
+    """The kind of a cell that has changed."""
+    cdef Detail* detail = s.detail + cell
+    cdef float expected = smaller(s.mixture[0].mean.y[cell], 255), change = fabsf(s.seen.y[cell] - expected)
+    cdef float ratio = brightness(s, s.seen.y[cell]) / brightness(s, expected)
     cdef float explained = (
-        EDGE_LEAST + EDGE_NOISE * detail.pixel_noise + fabsf(ratio - 1) * detail.texture + EDGE_OF_SHADE * change
+        EDGE_LEVELS + EDGE_NOISE * detail.pixel_noise + fabsf(ratio - 1) * detail.texture + EDGE_OF_LIGHT * change
     )
-    if ratio < DEEP_SHADOW and explained > BLIND * change:
+    detail.colour = foreign_colour(s, cell, ratio)
+    detail.chroma_noise = sqrtf(s.mixture[0].chroma_variance[cell] + s.chroma_floor)
+    if (ratio < DEEPEST_SHADOW) | (detail.colour > COLOUR_NOISE * detail.chroma_noise + COLOUR_OF_LIGHT * change):
         return MARKED
-    cdef float left = s.seen.y[cell - 1] - s.black + 4, right = s.seen.y[cell + 1] - s.black + 4
-    cdef float left_expected = top.mean.y[cell - 1] - s.black + 4, right_expected = top.mean.y[cell + 1] - s.black + 4
-    cdef float step = fabsf(left * right_expected - right * left_expected)
-    if s.inside[cell - 1] and s.inside[cell + 1] and step > STEP_SHARE * larger(left * right_expected, right * left_expected) and step > STEP_NOISE * detail.luma_noise * larger(left_expected, right_expected):
+    # Where noise would hide any edge, nothing shows that a dark patch is plain, and it is safer to call it a thing.
+    if (ratio < DEEP_SHADOW and 2 * explained > change) or light_steps(s, cell):
         return MARKED
-    if ratio < 1 and detail.across + DOWN_SHARE * detail.down < explained and detail.across + detail.down > explained:
-        return DARK
     if detail.across + detail.down > explained:
-        return MARKED
+        # Foreshortening lays the edges of a sharp shadow nearly level.
+        return DARK if ratio < 1 and detail.across + detail.down / 5 < explained else MARKED
     return DARK if ratio < DEEP_SHADOW else FAINT if FAINT_SHADOW < ratio < 1 else LIT
 
 
-cdef vectorised classify(State* s, float seconds) noexcept nogil:
-    """Give each active cell its kind, and note how long a changed one has stayed as it is."""
+cdef inline void note_history(State* s, int cell, float seconds) noexcept nogil:
+    cdef Detail* detail = s.detail + cell
+    cdef uint32_t frames = s.frame - detail.frame
+    cdef bint brighter = s.seen.y[cell] > s.mixture[0].mean.y[cell]
+    if (frames == 1) & (fabsf(s.seen.y[cell] - detail.anchor) < STILL_LEVELS + 2 * detail.luma_noise):
+        detail.still_seconds += seconds
+    else:
+        detail.anchor, detail.still_seconds = s.seen.y[cell], 0
+    detail.unrest *= square(larger(1 - frames * seconds / (2 * UNREST_SECONDS), 0))
+    detail.unrest += larger(brighter != detail.brighter, ONSET_UNREST * (frames != 1)) + TINY
+    detail.frame, detail.brighter = s.frame, brighter
+
+
+cdef vectorised classify(Shared s, float seconds) noexcept nogil:
     cdef int k, cell
-    cdef bint brighter
     cdef Detail* detail
+    cdef float least_noise = <float>0.7 * sqrtf(s.luma_floor)
     for k in range(s.active_count):
         cell = s.active[k]
-        s.kind[cell] = judge(s, cell)
-        if s.kind[cell] == CLEAR:
-            continue
         detail = s.detail + cell
-        if detail.frame == s.frame - 1 and fabsf(s.seen.y[cell] - detail.anchor) < STILL_LEAST + 2 * detail.luma_noise:
-            detail.still_seconds += seconds
-        else:
-            detail.anchor, detail.still_seconds = s.seen.y[cell], 0
-        brighter = s.seen.y[cell] > s.mixture[0].mean.y[cell]
-        detail.unrest *= square(larger(1 - (s.frame - detail.frame) * seconds / (2 * UNREST_SECONDS), 0))
-        detail.unrest += 1 if brighter != detail.brighter else ONSET if detail.frame != s.frame - 1 else 0
-        detail.frame, detail.brighter = s.frame, brighter
+        detail.luma_noise = sqrtf(s.mixture[0].luma_variance[cell] + s.luma_floor)
+        detail.pixel_noise = larger(s.grain[cell], least_noise)
+        detail.colour = 0
+        if s.fired[cell] or detail.difference >= PIXEL_LEVELS + PIXEL_NOISE * detail.pixel_noise:
+            s.kind[cell] = judge(s, cell)
+            note_history(s, cell, seconds)
 
 
-cdef void find_shade(State* s) noexcept nogil:
+cdef void find_shade(Shared s) noexcept nogil:
     """Noise, water and leaves change each cell on its own. What darkens or brightens neighbours alike is not noise."""
-    cdef int k, j, cell, other, alike
-    cdef int[8] steps = [-1, 1, -s.stride, s.stride, -s.stride - 1, -s.stride + 1, s.stride - 1, s.stride + 1]
-    cdef const float* mean = s.mixture[0].mean.y
+    cdef int k, j, cell, alike
+    cdef uint8_t firing
     for k in range(s.active_count):
         cell = s.active[k]
-        if s.fired[cell] and s.detail[cell].unrest < RESTLESS:
-            alike = 0
-            for j in range(8):
-                other = cell + steps[j]
-                alike += s.fired[other] & ((s.seen.y[other] > mean[other]) == (s.seen.y[cell] > mean[cell]))
-            s.claim[cell] = SHADED if alike >= ALIKE else OPEN
+        firing, alike = s.fired[cell], 0
+        for j in range(9):
+            alike += (s.fired[cell + around(s, j)] & firing) != 0
+        s.claim[cell] = SHADED * ((alike > 3) & (s.detail[cell].unrest < RESTLESS))
 
 
 cdef inline int column_height(State* s, int cell) noexcept nogil:
-    return s.detail[cell].above + s.detail[cell].below - 1 if s.kind[cell] >= DARK else 0
+    return s.detail[cell].above + s.detail[cell].below - 1
 
 
-cdef void lay_flat(State* s, int start, int end) noexcept nogil:
+cdef inline void lay_flat(State* s, int start, int end) noexcept nogil:
     """In one row's run of changed cells, turn the dark stretches that are cast shadows into mere light."""
-    cdef int cell, left, right, tallest = 0
+    cdef int cell, left = start, right, tallest = 0
+    cdef float least
+    cdef bint caster_unseen = not s.inside[start - 1] or not s.inside[end]
     for cell in range(start, end):
         tallest = max(tallest, column_height(s, cell))
-    cdef bint caster_unseen = not s.inside[start - 1] or not s.inside[end]
-    left = start
     while left < end:
         right = left
         while right < end and s.kind[right] != MARKED:
             right += 1
         for cell in range(left, right):
-            if right - left >= FLAT_RATIO * column_height(s, cell) and (
-                caster_unseen or tallest >= CASTER_RATIO * column_height(s, cell)
-            ):
-                s.kind[cell] = min(s.kind[cell], LIT)
+            least = FLAT_RATIO * column_height(s, cell)
+            if s.kind[cell] == DARK and right - left >= least and (caster_unseen or tallest >= least):
+                s.kind[cell] = LIT
         left = right + 1
 
 
-cdef void find_cast_shadows(State* s) noexcept nogil:
+cdef void find_cast_shadows(Shared s) noexcept nogil:
     """A shadow in sunlight is as dark and plain as a coat, but it lies flat beside something taller."""
-    cdef int k, cell, start = 0
+    cdef int k, cell, other, start = 0
+    cdef bint dark = False
     for k in range(s.active_count):
         cell = s.active[k]
-        if s.kind[cell] >= DARK:
-            s.detail[cell].above = 1 + (s.detail[cell - s.stride].above if s.kind[cell - s.stride] >= DARK else 0)
+        other = cell - s.stride
+        s.detail[cell].above = (s.kind[cell] >= DARK) * (1 + (s.kind[other] >= DARK) * s.detail[other].above)
     for k in range(s.active_count - 1, -1, -1):
         cell = s.active[k]
-        if s.kind[cell] >= DARK:
-            s.detail[cell].below = 1 + (s.detail[cell + s.stride].below if s.kind[cell + s.stride] >= DARK else 0)
+        other = cell + s.stride
+        s.detail[cell].below = (s.kind[cell] >= DARK) * (1 + (s.kind[other] >= DARK) * s.detail[other].below)
     for k in range(s.active_count):
         cell = s.active[k]
-        if s.kind[cell] != CLEAR:
-            if s.kind[cell - 1] == CLEAR:
-                start = cell
-            if s.kind[cell + 1] == CLEAR:
-                lay_flat(s, start, cell + 1)
+        start = cell if s.kind[cell - 1] == CLEAR else start
+        dark |= s.kind[cell] == DARK
+        if dark & (s.kind[cell + 1] == CLEAR):
+            lay_flat(s, start, cell + 1)
+            dark = False
 
 
 cdef inline uint8_t side(State* s, int neighbour, uint8_t direction) noexcept nogil:
-    cdef Detail* detail = s.detail + neighbour
-    return direction if s.kind[neighbour] >= DARK and detail.across + detail.down < THIN * detail.difference + 2 * detail.pixel_noise else s.sides[neighbour] & direction
+    return (s.sides[neighbour] | -(s.kind[neighbour] >= DARK)) & direction
 
 
-cdef vectorised keep_objects(State* s) noexcept nogil:
-    """Keep what light cannot explain, and the plain or unchanged cells that it surrounds."""
+cdef void keep_objects(Shared s) noexcept nogil:
+    """Keep what light cannot explain, and the cells that it surrounds. A faint shadow between feet is open below."""
     cdef int k, cell, count
     cdef uint8_t sides
     for k in range(s.active_count):
@@ -166,33 +174,30 @@ cdef vectorised keep_objects(State* s) noexcept nogil:
         sides = s.sides[cell] | side(s, cell + 1, RIGHT) | side(s, cell + s.stride, BELOW)
         s.sides[cell] = sides
         count = (sides & 1) + (sides >> 1 & 1) + (sides >> 2 & 1) + (sides >> 3)
-        s.kept[cell] = s.kind[cell] >= DARK or count >= (LIT_SIDES if s.kind[cell] == LIT else FILL_SIDES)
+        s.kept[cell] = (s.kind[cell] >= DARK) | (count + (s.kind[cell] == LIT) >= 4)
 
 
-cdef vectorised set_thresholds(State* s) noexcept nogil:
+cdef inline int16_t outline_threshold(State* s, int cell) noexcept nogil:
+    cdef Detail* detail = s.detail + cell
+    cdef float contrast = 0, colour = 0
+    cdef int j, other
+    for j in range(9):
+        other = cell + around(s, j)
+        contrast = larger(contrast, s.kept[other] * s.detail[other].difference)
+        colour = larger(colour, s.kept[other] * s.detail[other].colour)
+    if detail.colour > larger(COLOUR_NOISE * detail.chroma_noise, OUTLINE_COLOUR * colour):
+        return 0
+    contrast = smaller(OUTLINE_CONTRAST * contrast, OUTLINE_LEVELS)
+    contrast += detail.difference * ((s.kind[cell] != CLEAR) & (s.kept[cell] == 0))  # to stand out from a shadow
+    return <int16_t>larger(PIXEL_LEVELS + PIXEL_NOISE * detail.pixel_noise, contrast)
+
+
+cdef vectorised set_thresholds(Shared s) noexcept nogil:
     """Fill the inside of an object, and put its outline where the difference falls to a share of that inside."""
-    cdef int k, j, cell, other, neighbours
-    cdef int[9] steps = [0, -1, 1, -s.stride, s.stride, -s.stride - 1, -s.stride + 1, s.stride - 1, s.stride + 1]
-    cdef float contrast, colour
-    cdef Detail* detail
+    cdef int k, j, cell, kept
     for k in range(s.active_count):
         cell = s.active[k]
-        neighbours = 0
+        kept = 0
         for j in range(9):
-            neighbours += s.kept[cell + steps[j]]
-        if neighbours == 0 or neighbours == 9:
-            s.threshold[cell] = 0 if neighbours else NEVER
-            continue
-        contrast = colour = 0
-        for j in range(9):
-            other = cell + steps[j]
-            contrast = larger(contrast, s.kept[other] * s.detail[other].difference)
-            colour = larger(colour, s.kept[other] * s.detail[other].colour)
-        detail = s.detail + cell
-        if detail.colour > larger(COLOUR_FORCE * detail.chroma_noise, COLOUR_SHARE * colour):
-            s.threshold[cell] = 0
-            continue
-        contrast = smaller(CONTRAST_SHARE * contrast, CONTRAST_MOST)
-        if s.kind[cell] != CLEAR and not s.kept[cell]:
-            contrast += detail.difference
-        s.threshold[cell] = <int16_t>larger(PIXEL_LEAST + PIXEL_NOISE * detail.pixel_noise, contrast)
+            kept += s.kept[cell + around(s, j)]
+        s.threshold[cell] = NEVER if kept == 0 else 0 if kept == 9 else outline_threshold(s, cell)

@@ -19,6 +19,10 @@ cdef enum Kind:
     DARK = 3  # likewise, but so dark that only the sun casts such a shadow
     MARKED = 4  # a colour or an edge that light cannot explain
 
+cdef enum Firing:
+    DARKER = 1
+    BRIGHTER = 2
+
 cdef enum Cover:
     OPEN = 0
     SHADED = 1  # by a shadow, a light or a ghost, which may become background but is no noise
@@ -28,6 +32,9 @@ cdef enum Cover:
 cdef struct Plane:
     const uint8_t* pixels
     Py_ssize_t stride
+
+cdef struct Span:
+    int left, top, right, bottom
 
 cdef struct Colours:
     float* y
@@ -46,19 +53,20 @@ cdef struct Detail:
     float across, down  # mean gradient of that difference
     float texture  # mean gradient of the background picture
     float colour  # distance from the background's colour that light does not explain
-    float luma_noise, chroma_noise, pixel_noise
+    float luma_noise, pixel_noise  # standard deviation of the mean, and mean deviation of a pixel
+    float chroma_noise
     float anchor  # the luma that the cell has kept for `still_seconds`
     float still_seconds
     float unrest  # how often it has lately begun to differ, or changed from darker to brighter or back
     bint brighter
-    int32_t frame  # when it last differed
+    uint32_t frame  # when it last differed
     int16_t above, below  # changed cells in an unbroken column, this one included
 
-cdef struct State:
+cdef struct State "wl_background":
     int width, height, columns, rows
     int stride, pixel_stride  # from one row of cells, or of pixels, to the next
     int first, end  # the cells outside this range are all margin
-    int frame
+    uint32_t frame
     float black
     float luma_floor, chroma_floor  # the least variances in this frame
     float shake  # how far, in cells, the frame may be off the model
@@ -71,15 +79,15 @@ cdef struct State:
     int16_t* picture
 
     uint8_t* inside  # 1 except in the margin
-    uint8_t* fired
-    uint8_t* near
+    uint8_t* fired  # a Firing, or 0
+    uint8_t* near  # set for fired cells and their neighbours, which are called active
     uint8_t* kind
-    uint8_t* sides
-    uint8_t* kept
-    uint8_t* share
+    uint8_t* sides  # the directions in which part of an object lies
+    uint8_t* kept  # 1 for part of an object
+    uint8_t* share  # of the cell that the mask takes, from 0 to 255
     uint8_t* cover
     uint8_t* claim  # the cover before its fringe is added
-    uint8_t* pending
+    uint8_t* pending  # all 0 between searches for regions
     int16_t* threshold
     Detail* detail
     int16_t* difference
@@ -92,8 +100,25 @@ cdef struct State:
     int active_count, tile_count
 
 
+cdef extern from *:
+    # Without the promise, each byte that a stage stores would make it load all these pointers again.
+    ctypedef State* Shared "WL_RESTRICT(struct wl_background)"
+    const float TINY "1e-6f"  # keeps decaying values away from the slow denormal range, and divisors from 0
+    const int16_t NEVER "INT16_MAX"  # a threshold that no difference reaches
+
+
 cdef inline int cell_at(State* s, int row, int column) noexcept nogil:
     return (row + MARGIN_ROWS) * s.stride + TILE + column
+
+
+cdef inline int beside(State* s, int j) noexcept nogil:
+    """The step to the cell on side `j` of four."""
+    return (2 * (j % 2) - 1) * (1 if j < 2 else s.stride)
+
+
+cdef inline int around(State* s, int j) noexcept nogil:
+    """The step to cell `j` of the nine that a cell is the centre of."""
+    return (j // 3 - 1) * s.stride + j % 3 - 1
 
 
 cdef inline int row_of(State* s, int cell) noexcept nogil:
@@ -107,6 +132,19 @@ cdef inline int column_of(State* s, int cell) noexcept nogil:
 cdef inline Py_ssize_t corner_of(State* s, int cell) noexcept nogil:
     """The index of the cell's first pixel in the planes that have the same margin."""
     return <Py_ssize_t>(cell // s.stride) * CELL * s.pixel_stride + cell % s.stride * CELL
+
+
+cdef inline int clamp(float value, int most) noexcept nogil:
+    return <int>smaller(larger(value, 0), most)  # in this order, NaN gives 0
+
+
+cdef inline Span cells_under(State* s, float left, float top, float width, float height) noexcept nogil:
+    return Span(
+        clamp(left / CELL, s.columns),
+        clamp(top / CELL, s.rows),
+        clamp((left + width + CELL - 1) / CELL, s.columns),
+        clamp((top + height + CELL - 1) / CELL, s.rows),
+    )
 
 
 cdef inline float square(float value) noexcept nogil:
@@ -129,13 +167,12 @@ cdef inline int16_t magnitude(int16_t value) noexcept nogil:
 cdef inline float relief(State* s, const float* plane, int cell) noexcept nogil:
     """The largest step from a cell to one of its four neighbours."""
     cdef float value = plane[cell]
-    return larger(
-        larger(s.inside[cell - 1] * fabsf(plane[cell - 1] - value), s.inside[cell + 1] * fabsf(plane[cell + 1] - value)),
-        larger(
-            s.inside[cell - s.stride] * fabsf(plane[cell - s.stride] - value),
-            s.inside[cell + s.stride] * fabsf(plane[cell + s.stride] - value),
-        ),
-    )
+    cdef float step = 0
+    cdef int j, other
+    for j in range(4):
+        other = cell + beside(s, j)
+        step = larger(step, s.inside[other] * fabsf(plane[other] - value))
+    return step
 
 
 cdef inline uint64_t tile_flags(const uint8_t* flags) noexcept nogil:

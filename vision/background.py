@@ -5,6 +5,7 @@ The kernel does the work on pixels. This file keeps the clock: how fast to learn
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -30,6 +31,8 @@ RELIGHT_LEVELS = 1.5
 DISTURBED_JUMP = 0.35
 DISTURBED_SHARE = 0.8
 """The picture is disturbed when that share of it changes from one frame to the next, or this share differs at all."""
+DISTURBED_LEVELS = 5.0
+"""It is also disturbed when the typical cell's error doubles and grows by this much: that is no longer noise."""
 FLASH_SECONDS = 0.4
 """A disturbance that ends within this time leaves the model as it was."""
 
@@ -62,6 +65,7 @@ class Background:
         self._age_seconds = 0.0
         self._next_row = 0.0
         self._changed_share = 0.0
+        self._noise = math.inf
         self._disturbed_seconds: float | None = None
 
     def apply(self, frame: Frame, hold: NDArray[np.float32] | None = None) -> Foreground:
@@ -103,6 +107,8 @@ class Background:
         paler, richer = sorted((light.seen_colour, light.expected_colour))
         if richer > 4 * paler + 2:  # to or from infrared
             return False
+        if light.luma_noise > 2 * self._noise + DISTURBED_LEVELS:
+            return False
         if light.shift > RELIGHT_LEVELS:
             if not 0.5 < light.gain < 2:
                 return False
@@ -110,7 +116,7 @@ class Background:
         share = self._scene.compare(light.luma_noise, light.chroma_noise)
         if share > min(self._changed_share + DISTURBED_JUMP, DISTURBED_SHARE):
             return False
-        self._changed_share = share
+        self._changed_share, self._noise = share, light.luma_noise
         return True
 
     def _wait_out(self, seconds: float) -> None:
@@ -121,6 +127,7 @@ class Background:
     def _restart(self) -> None:
         self._scene.restart()
         self._age_seconds = self._changed_share = 0.0
+        self._noise = math.inf
         self._disturbed_seconds = None
 
     def _learn(self, seconds: float) -> None:
