@@ -1,0 +1,96 @@
+"""A block: the rows of one run that became known in one stretch of one day, packed and indexed."""
+
+import secrets
+import struct
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from watchline.kernels import track_blocks
+from watchline.kernels.track_heat import CELLS, heat
+from watchline.kernels.track_points import ENDS, Stored
+
+FORMAT = 1
+DAY_MS = 24 * 3600 * 1000
+
+MAX_ROWS = 200_000
+"""Larger blocks would search a little faster, but an alarm may have to wait while one is written."""
+
+HEAT_MIN_ROWS = 50_000
+"""A smaller block has no heat grids, which would take more room than they save time."""
+
+HEAT = np.dtype([("label", np.uint32), ("milliseconds", np.uint32, (CELLS, CELLS))])
+
+Part = Literal["whole", "cut", "heat", "open_tracks"]
+"""`whole` has the tracks that begin and end in the block, and `cut` the pieces of those that do not.
+`open_tracks` has the number and the start of each track that goes on after it, whether or not it has a piece here."""
+
+
+class Block(NamedTuple):
+    token: int
+    """Random and never used again, so that a block's parts can be cached under it."""
+    camera: int
+    epoch: int
+    known: int
+    """When its last row became known. None of its times is later."""
+    settled: int
+    since: int
+    """The earliest start of a track that is open at any moment of it."""
+    first_time: int
+    first_new: int
+    last_new: int
+    """The range of the numbers of the tracks that begin in it. Both are -1 if none does."""
+    rows: int
+    cells: int
+    """Those of 8 x 8 that its whole tracks touch, as a signed number."""
+
+
+def read_open_tracks(part: bytes) -> dict[int, int]:
+    return dict(struct.iter_unpack("<qq", part))
+
+
+def _heat_grids(labels: NDArray[np.uint8], *packs: bytes) -> bytes:
+    present = np.flatnonzero(np.bincount(labels)).tolist()
+    grids = np.zeros(len(present), HEAT)
+    grids["label"] = present
+    grids["milliseconds"] = np.clip(sum(heat(packed, present) for packed in packs), 0, 2**32 - 1)
+    return grids.tobytes()
+
+
+def build(
+    camera: int, epoch: int, points: Stored, settled: int, open_before: Mapping[int, int]
+) -> tuple[Block, dict[Part, bytes]]:
+    """`points` has at least one row, and each track's in order. `open_before` is the last block's `open_tracks`."""
+    points, bounds = track_blocks.by_track(points)
+    firsts = points.take(bounds[:-1])
+    ends = (points["flags"][bounds[1:] - 1] & ENDS) != 0
+    new = ~np.isin(firsts["track"], list(open_before))
+    in_whole = np.repeat(new & ends, np.diff(bounds))
+    whole, cut = (track_blocks.pack(points.take(np.flatnonzero(rows))) for rows in (in_whole, ~in_whole))
+
+    ended = set(firsts["track"][ends & ~new].tolist())
+    still_open = [pair for pair in open_before.items() if pair[0] not in ended]
+    still_open += firsts[["track", "time"]][new & ~ends].tolist()
+    first_time = int(firsts["time"].min())
+    numbers = firsts["track"][new].tolist() or [-1]
+    block = Block(
+        token=secrets.randbits(63),
+        camera=camera,
+        epoch=epoch,
+        known=int(points["known"].max()),
+        settled=settled,
+        since=min([first_time, *open_before.values()]),
+        first_time=first_time,
+        first_new=numbers[0],
+        last_new=numbers[-1],
+        rows=len(points),
+        cells=int(np.bitwise_or.reduce(track_blocks.contents(whole)[1]["cells"].astype(np.int64))),
+    )
+    return block, {
+        "whole": whole,
+        "cut": cut,
+        "heat": _heat_grids(points["label"], whole, cut) if len(points) >= HEAT_MIN_ROWS else b"",
+        "open_tracks": np.array(still_open, np.int64).tobytes(),
+    }
