@@ -76,10 +76,11 @@ events = _numbered(
     Column("type", Text, nullable=False),
     Column("time", Double, nullable=False, index=True),
     Column("alarm", Boolean, nullable=False),
+    Column("priority", Text),
     Column("rule", Id, ForeignKey("rules.id")),
     Column("rule_version", Integer),
     # With the camera, these two name the track.
-    Column("epoch", BigInteger),
+    Column("epoch", BigInteger, nullable=False),
     Column("track", BigInteger),
     Column("label", Text),
     # What only some types have, such as a line's direction.
