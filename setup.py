@@ -31,7 +31,7 @@ setup(
         )
     ],
     package_dir={f"watchline.{layer}": layer for layer in LAYERS},
-    package_data={"": ["*.pyi", "*.npz", "*.mako"]},
+    package_data={"": ["*.pyi", "*.npz", "*.mako", "*.html"]},
     include_package_data=False,
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(

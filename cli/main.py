@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
-from watchline.cli import files
+from watchline.cli import demo, files, serve, token
 from watchline.vision.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo.demo)
+app.command()(serve.serve)
 app.command()(files.analyze)
 app.command()(files.replay)
+app.command()(token.token)
 
 
 def _print_version(wanted: bool) -> None:

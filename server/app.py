@@ -1,0 +1,81 @@
+"""The HTTP application."""
+
+from importlib.metadata import version
+from importlib.resources import files
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException
+from fastapi.responses import HTMLResponse
+from fastapi_offline import FastAPIOffline
+from sqlalchemy import select
+
+from watchline.server import problems
+from watchline.server.access import Running, authenticate
+from watchline.server.fields import API
+from watchline.server.routes import cameras, events, rules, stream, tracks, webhooks
+from watchline.server.runtime import Runtime
+
+# Whatever is included here needs a token.
+api = APIRouter(
+    prefix=API,
+    dependencies=[Depends(authenticate)],
+    responses={"4XX": {"model": problems.Problem, "description": "What is wrong with the request"}},
+)
+api.include_router(cameras.router)
+api.include_router(rules.router)
+api.include_router(events.router)
+api.include_router(stream.router)
+api.include_router(tracks.router)
+api.include_router(webhooks.router)
+
+public = APIRouter(tags=["status"])
+
+
+@public.get("/", include_in_schema=False)
+def welcome() -> HTMLResponse:
+    return HTMLResponse(files("watchline.server").joinpath("welcome.html").read_bytes())
+
+
+@public.get("/healthz")
+async def alive() -> dict[str, str]:
+    """The server answers."""
+    return {"status": "ok"}
+
+
+@public.get("/readyz", responses={503: {"description": "Results cannot be stored"}})
+def ready(runtime: Running) -> dict[str, str]:
+    """The server hands cameras to workers and can store what they find."""
+    with runtime.database.read() as connection:
+        connection.execute(select(1))
+    if runtime.recorder.fault:
+        raise HTTPException(503, f"alarms are waiting, because nothing can be stored: {runtime.recorder.fault}")
+    if not runtime.supervisor.running:
+        raise HTTPException(503, "no cameras are being watched")
+    return {"status": "ok"}
+
+
+def create_app(runtime: Runtime) -> FastAPI:
+    app = FastAPIOffline(
+        title="Watchline",
+        summary="Cameras and rules in; tracks, events and webhooks out.",
+        version=version("watchline"),
+        openapi_url=f"{API}/openapi.json",
+        docs_url=f"{API}/docs",
+        static_url=f"{API}/docs-files",
+        redoc_url=None,
+        # Swagger UI would otherwise show a badge fetched from its makers' site.
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.runtime = runtime
+    problems.install(app)
+    app.include_router(api)
+    app.include_router(public)
+
+    generate = app.openapi
+
+    def openapi() -> dict[str, object]:
+        problems.describe(document := generate())
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]  # FastAPI's documented way to amend the document
+    return app

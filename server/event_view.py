@@ -1,0 +1,61 @@
+"""An event as the API, the live stream and webhooks all show it."""
+
+import json
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from watchline.server.fields import API, Time, iso
+from watchline.store.events import Event
+from watchline.store.tracks.reading import TrackId
+
+
+class EventView(BaseModel):
+    """Some types add fields: a line its `direction`, an offline camera the `reason`."""
+
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True, title="Event")
+
+    id: int
+    cursor: str = Field(description="Pass it as `after` or `Last-Event-ID` to get every event committed later.")
+    type: str = Field(description="The rule's type, or `offline` or `online` for the camera itself.")
+    time: Time = Field(description="When it happened, which is a little before it was confirmed.")
+    alarm: bool
+    priority: str | None
+    camera: int
+    camera_name: str
+    rule: str | None = Field(description="The rule's name at the time.")
+    rule_id: int | None
+    rule_version: int | None
+    track: str | None
+    label: str | None = Field(serialization_alias="class")
+    thumbnail: str | None = Field(description="The path of the track's picture.")
+
+
+def thumbnail_path(track: TrackId) -> str:
+    return f"{API}/tracks/{track}/thumbnail"
+
+
+def view(event: Event) -> EventView:
+    what = event.what
+    track = None if what.track is None else TrackId(event.camera, event.epoch, what.track)
+    return EventView(
+        id=event.id,
+        cursor=str(event.id),
+        type=what.type,
+        time=what.time,
+        alarm=what.alarm,
+        priority=what.priority,
+        camera=event.camera,
+        camera_name=event.camera_name,
+        rule=event.rule_name,
+        rule_id=what.rule,
+        rule_version=what.rule_version,
+        track=None if track is None else str(track),
+        label=what.label,
+        thumbnail=None if track is None else thumbnail_path(track),
+        **what.details,
+    )
+
+
+def webhook_body(event: Event) -> str:
+    data = view(event).model_dump(mode="json")
+    return json.dumps({"type": event.what.type, "timestamp": iso(event.what.time), "data": data})

@@ -1,0 +1,85 @@
+"""What every resource shares: ids, names, times and paging."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Generic, Literal, Protocol, Self, TypeVar
+
+from fastapi import Path
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
+
+from watchline.store.paging import Window
+
+API = "/api/v1"
+LARGEST_ID = 2**63 - 1
+
+
+def iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
+PathId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
+Url = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+Time = Annotated[float, PlainSerializer(iso), WithJsonSchema({"type": "string", "format": "date-time"})]
+"""Epoch seconds inside, ISO 8601 in a reply."""
+GivenTime = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
+
+
+class Strict(BaseModel):
+    """A misspelt field or filter is an error, because ignoring it would give a wrong answer that looks right."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class TimeRange(Strict):
+    start: GivenTime | None = Field(default=None, description="From this time. UTC unless it has an offset.")
+    end: GivenTime | None = Field(default=None, description="Before this time.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.end and self.end < self.start:
+            raise ValueError("end is before start")
+        return self
+
+    @property
+    def seconds(self) -> tuple[float | None, float | None]:
+        return self.start.timestamp() if self.start else None, self.end.timestamp() if self.end else None
+
+
+class Numbered(Protocol):
+    @property
+    def id(self) -> int: ...
+
+
+Stored = TypeVar("Stored", bound=Numbered)
+Item = TypeVar("Item")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="Pass it as `after` for the next page. Null on the last one.")
+
+
+class Paging(Strict):
+    after: Id | None = Field(default=None, description="The `next` of the page before, or any item's id.")
+    limit: int = Field(default=100, ge=1, le=1000)
+    order: Literal["oldest", "newest"] = Field(default="oldest", description="Which come first.")
+
+    @property
+    def window(self) -> Window:
+        """One row more than a page, which shows whether another follows."""
+        return Window(self.after, self.limit + 1, self.order == "newest")
+
+    def page(self, rows: Sequence[Stored], view: Callable[[Stored], Item]) -> Page[Item]:
+        shown = rows[: self.limit]
+        return Page(items=[view(row) for row in shown], next=str(shown[-1].id) if len(rows) > self.limit else None)

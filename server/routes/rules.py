@@ -1,0 +1,129 @@
+"""Rules. Their fields come from the one table of rule types."""
+
+import operator
+import time
+from functools import reduce
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
+from sqlalchemy import Connection
+
+from watchline.rules.engine import Engine
+from watchline.rules.schema import RULE_TYPES, Rule, TrackRule, parse_rule
+from watchline.server.access import Running
+from watchline.server.fields import API, Id, Page, Paging, PathId
+from watchline.server.problems import about, found
+from watchline.store import cameras, rules
+from watchline.store.rules import SavedRule
+from watchline.vision.errors import InputError
+from watchline.workers.admission import tracked_classes
+
+router = APIRouter(prefix="/rules", tags=["rules"])
+
+
+def _every_type_with(prefix: str, **fields: Any) -> Any:
+    models = [create_model(prefix + base.__name__, __base__=base, **fields) for base in RULE_TYPES.values()]
+    return Annotated[reduce(operator.or_, models), Field(discriminator="type")]
+
+
+if TYPE_CHECKING:
+    NewRule = BaseModel
+    RuleView = BaseModel
+else:
+    NewRule = _every_type_with("New", camera=Id)
+    RuleView = _every_type_with("Saved", id=int, camera=int, version=int)
+
+_NEW: TypeAdapter[NewRule] = TypeAdapter(NewRule)
+_VIEW: TypeAdapter[RuleView] = TypeAdapter(RuleView)
+
+
+class RuleQuery(Paging):
+    camera: Id | None = None
+
+
+def _view(saved: SavedRule) -> RuleView:
+    fields = saved.definition.model_dump(mode="json")
+    return _VIEW.validate_python(fields | {"id": saved.id, "camera": saved.camera, "version": saved.version})
+
+
+def _existing(connection: Connection, rule: int) -> SavedRule:
+    return found(rules.get(connection, rule), f"rule {rule}")
+
+
+def _admit(connection: Connection, new: NewRule) -> tuple[int, Rule]:
+    """The camera and the definition. A rule that could never fire is refused."""
+    fields = new.model_dump(mode="json")
+    number = fields.pop("camera")
+    with about("camera"):
+        if (camera := cameras.get(connection, number)) is None:
+            raise InputError(f"there is no camera {number}")
+    definition = parse_rule(fields)
+    if not isinstance(definition, TrackRule):
+        raise InputError(f"type: the server does not run {definition.type} rules yet")
+    definition.check_classes(tracked_classes(camera.analysis))
+    Engine([definition], overhead=camera.analysis.overhead)
+    return camera.id, definition
+
+
+def _replace(connection: Connection, saved: SavedRule, fields: dict[str, Any]) -> RuleView:
+    # A client may send back what it was shown.
+    fields = {"camera": saved.camera} | {name: fields[name] for name in fields if name not in ("id", "version")}
+    try:
+        camera, definition = _admit(connection, _NEW.validate_python(fields))
+    except ValidationError as error:
+        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
+    with about("camera"):
+        if camera != saved.camera:
+            raise InputError("a rule stays with its camera: add a new one instead")
+    return _view(rules.change(connection, saved, definition, time.time()))
+
+
+@router.get("")
+def list_rules(runtime: Running, query: Annotated[RuleQuery, Query()]) -> Page[RuleView]:
+    with runtime.database.read() as connection:
+        return query.page(rules.find(connection, query.camera, query.window), _view)
+
+
+@router.post("", status_code=201)
+def add_rule(runtime: Running, new: NewRule, response: Response) -> RuleView:
+    with runtime.reconfigure() as connection:
+        saved = rules.add(connection, *_admit(connection, new), time.time())
+    response.headers["Location"] = f"{API}/rules/{saved.id}"
+    return _view(saved)
+
+
+@router.get("/{rule}")
+def get_rule(runtime: Running, rule: PathId) -> RuleView:
+    with runtime.database.read() as connection:
+        return _view(_existing(connection, rule))
+
+
+@router.get("/{rule}/versions/{version}")
+def get_rule_version(runtime: Running, rule: PathId, version: PathId) -> RuleView:
+    """The rule as an event's `rule_version` saw it, even if it was removed since."""
+    with runtime.database.read() as connection:
+        return _view(found(rules.get(connection, rule, version), f"version {version} of rule {rule}"))
+
+
+@router.put("/{rule}")
+def replace_rule(runtime: Running, rule: PathId, fields: dict[str, Any]) -> RuleView:
+    """Takes the fields of a new rule, and makes them this rule's next version."""
+    with runtime.reconfigure() as connection:
+        return _replace(connection, _existing(connection, rule), fields)
+
+
+@router.patch("/{rule}")
+def change_rule(runtime: Running, rule: PathId, fields: dict[str, Any]) -> RuleView:
+    """Takes some of a rule's fields. The others stay as they are."""
+    with runtime.reconfigure() as connection:
+        saved = _existing(connection, rule)
+        return _replace(connection, saved, saved.definition.model_dump(mode="json") | fields)
+
+
+@router.delete("/{rule}", status_code=204)
+def remove_rule(runtime: Running, rule: PathId) -> None:
+    """Its events stay."""
+    with runtime.reconfigure() as connection:
+        rules.remove(connection, _existing(connection, rule).id, time.time())

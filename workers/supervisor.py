@@ -1,0 +1,226 @@
+"""Keeps the workers watching the cameras, with the settings and rules, that the database lists."""
+
+import itertools
+import logging
+import queue
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy.exc import OperationalError
+
+from watchline.rules.schema import Rule
+from watchline.store import cameras, rules
+from watchline.store.database import Database
+from watchline.workers.bus import WorkerProcess
+from watchline.workers.messages import (
+    Assign,
+    FromWorker,
+    Health,
+    Heartbeat,
+    Release,
+    Released,
+    Report,
+    RuleSet,
+    SetRules,
+    Setup,
+    Still,
+    Stop,
+    WantStill,
+)
+from watchline.workers.recorder import Recorder
+
+log = logging.getLogger(__name__)
+
+FIRST_RESTART_SECONDS = 0.25
+LONGEST_RESTART_SECONDS = 30.0
+STOP_SECONDS = 5.0
+STILL_SECONDS = 5.0
+
+
+@dataclass
+class _Post:
+    """A camera in the hands of a worker."""
+
+    worker: WorkerProcess
+    setup: Setup
+    rules: RuleSet
+    started: float
+    releasing: bool = False
+
+
+_News = tuple[WorkerProcess, Released | Heartbeat | None] | Literal["changed", "stop"]
+
+
+class Supervisor:
+    """One thread owns the workers and their posts. Other threads only look, or send it news."""
+
+    def __init__(self, database: Database, recorder: Recorder, most_workers: int, time_zone: str) -> None:
+        self._database, self._recorder = database, recorder
+        self._most_workers, self._time_zone = most_workers, time_zone
+        self._news: queue.SimpleQueue[_News] = queue.SimpleQueue()
+        self._workers: list[WorkerProcess] = []
+        self._posts: dict[int, _Post] = {}
+        self._health: dict[int, Health] = {}
+        self._orphans: set[int] = set()
+        self._restart_seconds: dict[int, float] = {}
+        self._held_until: dict[int, float] = {}
+        self._stills: dict[int, Future[bytes | None]] = {}
+        self._requests = itertools.count()
+        self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.pid for worker in self._workers]
+
+    def start(self) -> None:
+        self.refresh()
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Returns once the open tracks are finished and committed, or the workers' time for that is up."""
+        self._news.put("stop")
+        self._thread.join()
+
+    def refresh(self) -> None:
+        """Call it after committing a change to cameras or rules."""
+        self._news.put("changed")
+
+    def health(self, camera: int) -> Health:
+        return self._health.get(camera) or Health("starting")
+
+    def still(self, camera: int) -> bytes | None:
+        """The camera's current picture as a JPEG, if it has one."""
+        if (post := self._posts.get(camera)) is None:
+            return None
+        request = next(self._requests)
+        answer: Future[bytes | None] = Future()
+        self._stills[request] = answer
+        post.worker.send(WantStill(request, camera))
+        try:
+            return answer.result(STILL_SECONDS)
+        except TimeoutError:
+            return None
+        finally:
+            del self._stills[request]
+
+    def _on_message(self, worker: WorkerProcess, message: FromWorker | None) -> None:
+        """In the worker's reader thread, so that neither an alarm nor a picture waits for this class's own."""
+        if isinstance(message, Report):
+            self._recorder.submit(message, worker.send)
+        elif isinstance(message, Still):
+            if answer := self._stills.get(message.request):
+                answer.set_result(message.jpeg)
+        else:
+            self._news.put((worker, message))
+
+    def _run(self) -> None:
+        # Started ahead, so that the first camera need not wait for it to load.
+        self._least_busy_worker()
+        changed = False
+        while (news := self._next_news(FIRST_RESTART_SECONDS if changed or self._held_until else None)) != "stop":
+            now = time.monotonic()
+            changed |= news == "changed"
+            if isinstance(news, tuple):
+                changed |= self._hear(*news, now)
+            for camera in [camera for camera, until in self._held_until.items() if until <= now]:
+                del self._held_until[camera]
+                changed = True
+            if changed and self._news.empty():
+                try:
+                    self._reconcile(now)
+                    changed = False
+                except (OperationalError, OSError) as error:
+                    log.error("Cameras cannot be handed out just now: %s", getattr(error, "orig", error))
+        self._stop_workers()
+
+    def _next_news(self, wait_seconds: float | None) -> _News | None:
+        try:
+            return self._news.get(timeout=wait_seconds)
+        except queue.Empty:
+            return None
+
+    def _hear(self, worker: WorkerProcess, message: Released | Heartbeat | None, now: float) -> bool:
+        """Returns whether a camera has lost its worker."""
+        if isinstance(message, Heartbeat):
+            self._health.update(message.cameras)
+            return False
+        if isinstance(message, Released):
+            self._vacate(message.camera, message.failure, now)
+            return True
+        log.warning("Worker %d ended with status %s and is replaced", worker.pid, worker.exit_status)
+        self._workers.remove(worker)
+        # What it sent before it died must be stored before its epoch ends.
+        self._recorder.flush()
+        for camera in [camera for camera, post in self._posts.items() if post.worker is worker]:
+            self._vacate(camera, "its worker process ended", now)
+        return True
+
+    def _vacate(self, camera: int, failure: str | None, now: float) -> None:
+        post = self._posts.pop(camera)
+        if failure is None:
+            self._health.pop(camera, None)
+            return
+        self._health[camera] = Health("offline", failure)
+        self._orphans.add(camera)
+        if now - post.started > LONGEST_RESTART_SECONDS:
+            self._restart_seconds.pop(camera, None)
+        pause = self._restart_seconds.get(camera, FIRST_RESTART_SECONDS)
+        self._restart_seconds[camera] = min(2 * pause, LONGEST_RESTART_SECONDS)
+        self._held_until[camera] = now + pause
+
+    def _reconcile(self, now: float) -> None:
+        rule_sets: defaultdict[int, dict[int, tuple[int, Rule]]] = defaultdict(dict)
+        with self._database.read() as connection:
+            wanted = {
+                camera.id: Setup(camera.url, camera.analysis, self._time_zone)
+                for camera in cameras.find(connection)
+                if camera.enabled
+            }
+            for saved in rules.find(connection):
+                rule_sets[saved.camera][saved.id] = saved.version, saved.definition
+
+        for camera in list(self._orphans):
+            self._recorder.take_over(camera)
+            self._orphans.remove(camera)
+        for camera, post in self._posts.items():
+            if wanted.get(camera) != post.setup and not post.releasing:
+                post.releasing = True
+                post.worker.send(Release(camera))
+            elif rule_sets[camera] != post.rules:
+                post.rules = rule_sets[camera]
+                post.worker.send(SetRules(camera, post.rules))
+        for camera, setup in wanted.items():
+            if camera not in self._posts and camera not in self._held_until:
+                worker = self._least_busy_worker()
+                worker.send(Assign(camera, self._recorder.take_over(camera), setup, rule_sets[camera]))
+                self._posts[camera] = _Post(worker, setup, rule_sets[camera], now)
+
+    def _least_busy_worker(self) -> WorkerProcess:
+        load = Counter(post.worker for post in self._posts.values())
+        if len(self._workers) < self._most_workers and all(load[worker] for worker in self._workers):
+            self._workers.append(WorkerProcess(self._on_message))
+        return min(self._workers, key=load.__getitem__)
+
+    def _stop_workers(self) -> None:
+        busy = {post.worker for post in self._posts.values()}
+        for worker in self._workers:
+            if worker in busy:
+                worker.send(Stop())
+            else:
+                worker.kill()
+        deadline = time.monotonic() + STOP_SECONDS
+        while self._workers:
+            news = self._next_news(max(0.1, deadline - time.monotonic()))
+            if isinstance(news, tuple) and news[1] is None:
+                self._workers.remove(news[0])
+            elif time.monotonic() > deadline:
+                for worker in self._workers:
+                    worker.kill()
