@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from watchline.rules.schema import BaseRule
     from watchline.workers.offline.results import Summary
 
+_USUAL_CLASSES = ("person", "vehicle", "unknown")
+
 Rules = Annotated[Path | None, Option(help="Rules to apply: a YAML or JSON list.")]
 Tracks = Annotated[Path | None, Option(help="Write the tracks here, as MOTChallenge rows.")]
 Events = Annotated[Path | None, Option(help="Write the rules' events here, as JSON Lines.")]
@@ -56,8 +58,8 @@ def analyze(
     if rate_fps is not None and not rate_fps > 0:
         raise InputError("--rate-fps must be a number from 1 to 240")
     settings = AnalysisSettings(rate_fps=rate_fps, max_side_px=max_side_px, classes=names, overhead=overhead)
-    rule_list = _read_rules(rules, events)
     analyzer = Analyzer(settings, [Model.load(name) for name in model] if model else None)
+    rule_list = _read_rules(rules, events, analyzer.classes)
     started = time.process_time()
     with _progress_bar() as progress:
         summary = run(
@@ -84,6 +86,7 @@ def replay(
     events: Events = None,
 ) -> None:
     """Apply the tracker and rules to boxes from a text file, with no video."""
+    from watchline.workers.offline.replay import CLASSES
     from watchline.workers.offline.replay import replay as run
 
     if not 0.01 <= fps <= 1000:
@@ -91,19 +94,33 @@ def replay(
     sides = re.fullmatch(r"\s*([1-9]\d{0,4})\s*[xX\u00d7*,]\s*([1-9]\d{0,4})\s*", size)
     if sides is None:
         raise InputError(f"--size must be a width and a height in pixels, such as 1920x1080, not {size!r}")
-    rule_list = _read_rules(rules, events)
+    rule_list = _read_rules(rules, events, CLASSES)
     started = time.process_time()
     pixels = int(sides[1]), int(sides[2])
     summary = run(rows, fps, pixels, rule_list, tracks=tracks, events=events, other_inputs=[rules])
     _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
 
 
-def _read_rules(path: Path | None, events: Path | None) -> Sequence[BaseRule]:
+def _read_rules(path: Path | None, events: Path | None, tracked: Sequence[str]) -> Sequence[BaseRule]:
     from watchline.rules.files import read_rules
+    from watchline.rules.schema import TrackRule
 
     if events and not path:
         print("Note: without --rules there are no events.", file=sys.stderr)
-    return read_rules(path) if path else []
+    rules = read_rules(path) if path else []
+    for rule in rules:
+        if not isinstance(rule, TrackRule):
+            raise InputError(f"{path}: rule {rule.name!r}: rules of type {rule.type} are not run on files")
+        # A site's rules may name classes that this run leaves out. A class that nobody knows is a slip.
+        try:
+            rule.check_classes(list(dict.fromkeys([*tracked, *_USUAL_CLASSES])))
+        except InputError as error:
+            raise InputError(f"{path}: rule {rule.name!r}: {error}") from None
+        try:
+            rule.check_classes(tracked)
+        except InputError as error:
+            print(f"Note: rule {rule.name!r}: {error}", file=sys.stderr)
+    return rules
 
 
 @contextmanager
@@ -122,8 +139,6 @@ def _progress_bar() -> Iterator[Callable[[int, int | None], None] | None]:
 def _print_summary(
     summary: Summary, rules: Sequence[BaseRule], cpu_seconds: float, outputs: Sequence[Path | None]
 ) -> None:
-    from watchline.rules.schema import TrackRule
-
     analysed = f", {summary.analysed:,} analysed" if summary.analysed != summary.frames else ""
     lines = [f"Frames: {summary.frames:,} ({summary.seconds:,.1f} s){analysed}, in {cpu_seconds:.2f} s of CPU"]
     lines.append(
@@ -132,8 +147,7 @@ def _print_summary(
     for rule in {rule.name: rule for rule in rules}.values():
         counts = {direction: count for (name, direction), count in summary.events.items() if name == rule.name}
         sides = ", ".join(f"{counts[direction]:,} {direction}" for direction in sorted(filter(None, counts)))
-        outcome = f"{sum(counts.values()):,}" + (f" ({sides})" if sides else "")
-        lines.append(f"Events of {rule.name}: {outcome if isinstance(rule, TrackRule) else 'not run on files'}")
+        lines.append(f"Events of {rule.name}: {sum(counts.values()):,}" + (f" ({sides})" if sides else ""))
     print(*lines, sep="\n", file=sys.stderr if Path("/dev/stdout") in outputs else sys.stdout)
     if summary.damaged:
         print(f"Warning: {summary.damaged:,} damaged frames were skipped.", file=sys.stderr)

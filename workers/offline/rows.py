@@ -47,7 +47,9 @@ def read_rows(path: Path) -> Rows:
 
     data = [lines[number - 1] for number in numbers]
     separator = next((mark for mark in ";\t|," if mark in data[0]), None)
-    columns = _named_columns(path, headings, separator) or list(range(7 if _has_score(data[0], separator) else 6))
+    columns = _named_columns(path, headings, separator) or list(range(7))
+    if len(columns) > SCORE and not any(_is_filled(line, separator, columns[SCORE]) for line in data):
+        del columns[SCORE]
     if separator not in (",", None) and not any("." in line for line in data):
         data = [line.replace(",", ".") for line in data]
     try:
@@ -67,12 +69,13 @@ def read_rows(path: Path) -> Rows:
 
 def _is_data(line: str) -> bool:
     cells = re.split(f"[{_FILLER}]+", line.strip(_FILLER))
-    numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-    return not line.startswith("#") and numeric >= 3 and 2 * numeric > len(cells)
+    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+    # A faulty first row must be reported rather than passed over as a title, and a title may hold a date.
+    return not line.startswith("#") and sum(numeric) >= (3 if numeric[0] else 5) and 2 * sum(numeric) > len(cells)
 
 
-def _has_score(line: str, separator: str | None) -> bool:
-    return bool("".join(line.split(separator)[6:7]).strip(_FILLER))
+def _is_filled(line: str, separator: str | None, column: int) -> bool:
+    return bool("".join(line.split(separator)[column : column + 1]).strip(_FILLER))
 
 
 def _named_columns(path: Path, headings: list[str], separator: str | None) -> list[int] | None:

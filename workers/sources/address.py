@@ -17,7 +17,7 @@ _QUERY_BEFORE_AT_SIGN = re.compile(r"(?:[^/@]*@)?[\w.:-]+/[^@#]*\w=")
 # FFmpeg cuts a longer login without a word, and the camera would then refuse a right password.
 _MAX_RTSP_LOGIN_BYTES = 127
 
-_PASSWORD = re.compile(r"(://[^:/@\s]*:|^\w+:(?!//)).*@", re.MULTILINE)
+_PASSWORD = re.compile(r"(://[^:/\s]*:|^\w+:(?!//)).*@", re.MULTILINE)
 _SECRET_PARAMETER = re.compile(
     r"((?:pass(?:word|wd)?|pwd|pw|loginpas|token|secret|key|auth|sig(?:nature)?)=)[^&\s]+", re.IGNORECASE
 )
@@ -65,6 +65,14 @@ def check_url(url: str, media_dir: Path | None = None) -> Address:
     return Address(kind, f"{scheme}://{login}{'@' if login else ''}{place.replace('@', '%40').replace(' ', '%20')}")
 
 
+def require_file(path: Path, shown: str) -> None:
+    if path.is_dir():
+        raise InputError(f"{shown} is a folder, not a video")
+    if not path.is_file():
+        is_url = shown.lower().startswith(("rtsp:", "rtsps:", "http:", "https:", "sim:"))
+        raise InputError("a file is needed here: for a stream, use `serve`" if is_url else f"{shown}: no such file")
+
+
 def _split_login(rest: str) -> tuple[str, str]:
     """The percent-encoded login and what follows it. People paste passwords both encoded and as they are."""
     login, _, place = rest.rpartition("@")
@@ -83,6 +91,5 @@ def _file(path: Path, media_dir: Path | None) -> Address:
         path = (media_dir / path).resolve()
         if not path.is_relative_to(media_dir.resolve()):
             raise InputError(f"{shown} is outside the media folder")
-    if not path.is_file():
-        raise InputError(f"{shown} is a folder, not a video" if path.is_dir() else f"{shown}: no such file")
+    require_file(path, shown)
     return Address("file", str(path.resolve()))

@@ -17,7 +17,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from watchline.workers.sources.address import Address
-from watchline.workers.sources.decoding import has_flag, is_refusal, open_video, reason
+from watchline.workers.sources.decoding import CLOSED, SILENT, has_flag, is_refusal, open_video, reason
 from watchline.workers.sources.file import nominal_fps
 
 _MOST_WAITING_PACKETS = 256
@@ -62,7 +62,7 @@ class Connection:
             try:
                 item = self._queue.get(timeout=self._silence_seconds)
             except queue.Empty:
-                raise Disconnected("the camera sends nothing") from None
+                raise Disconnected(SILENT) from None
             if item is None:
                 return
             if isinstance(item, Disconnected):
@@ -86,10 +86,12 @@ class Connection:
             container, stream = open_video(self._address, timeout)
             self._receive(container, stream)
             if not self.is_recording:
-                ending = Disconnected("the camera closed the connection")
+                ending = Disconnected(CLOSED)
         except Exception as error:
             unreadable = self._address.kind == "file" and isinstance(error, av.FFmpegError)
-            ending = Disconnected("not a readable video file" if unreadable else reason(error), is_refusal(error))
+            ending = Disconnected(
+                "not a readable video file" if unreadable else reason(error, container is not None), is_refusal(error)
+            )
         self._finished_reading = True
         self._queue.put(ending)
         if container is not None:

@@ -15,6 +15,8 @@ from watchline.vision.errors import InputError
 from watchline.workers.sources.address import Address
 
 MAX_SIDE_PX = 8192
+CLOSED = "the camera closed the connection"
+SILENT = "the camera sends nothing"
 
 # Only formats that hold their own video: a playlist could name any other file, and FFmpeg would show text as video.
 _FILE_FORMATS = (
@@ -37,9 +39,9 @@ _REASONS: dict[type[Exception], str] = {
     av.error.HTTPForbiddenError: "the camera does not let this user see the stream",
     av.error.HTTPNotFoundError: "the camera has no stream at this path",
     av.error.HTTPBadRequestError: "the camera rejected the request: check the stream's path",
-    av.error.ExitError: "the camera sends nothing",
+    av.error.ExitError: SILENT,
     av.error.InvalidDataError: "the camera sends nothing that is video",
-    av.error.EOFError: "the camera closed the connection",
+    av.error.EOFError: CLOSED,
 }
 # Some cameras refresh the picture gradually and never send another keyframe.
 _MOST_PICTURES_TO_HEAL = 300
@@ -74,12 +76,12 @@ def is_refusal(error: Exception) -> bool:
     return isinstance(error, InputError | av.error.HTTPClientError)
 
 
-def reason(error: Exception) -> str:
+def reason(error: Exception, was_open: bool) -> str:
     """Why a stream failed. FFmpeg's own message holds the URL with its password, so it is never used."""
     if not isinstance(error, av.FFmpegError):
         return str(error) if isinstance(error, InputError) else f"unexpected {type(error).__name__}"
     if error.errno == errno.EIO:
-        return "the camera cannot be reached: check its host name"
+        return CLOSED if was_open else "no video came: check the host name, and that the URL is that of a stream"
     return _REASONS.get(type(error)) or str(error.strerror).lower()
 
 
@@ -91,8 +93,8 @@ class Decoder:
         self._codec.thread_count = 1
         options = {"max_pixels": str(MAX_SIDE_PX**2)}
         if self._codec.name == "hevc":
-            # Unlike the others, this decoder flags no picture as concealed: it reports damage only as an error.
-            options |= {"err_detect": "crccheck+explode", "flags": "+output_corrupt"}
+            # It would otherwise drop pictures whose reference is lost without a word, and they could not be counted.
+            options["flags"] = "+output_corrupt"
         self._codec.options = options
         self._pictures_to_heal = 0
 

@@ -13,7 +13,7 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from watchline.vision.errors import InputError
-from watchline.workers.sources.address import Address, redact
+from watchline.workers.sources.address import Address, redact, require_file
 from watchline.workers.sources.clocks import FileClock
 from watchline.workers.sources.decoding import Decoder, has_flag, open_video
 from watchline.workers.sources.picture import Converter, Picture
@@ -41,8 +41,7 @@ class VideoFile:
 
     def __init__(self, path: str | Path) -> None:
         shown = redact(str(path))
-        if not Path(path).is_file():
-            raise InputError(f"{shown} is a folder, not a video" if Path(path).is_dir() else f"{shown}: no such file")
+        require_file(Path(path), shown)
         try:
             self._container, self._stream = open_video(Address("file", str(path)))
         except InputError as error:
