@@ -44,6 +44,7 @@ cdef class Scene:
         s.support = <float*>self.plane("support", np.float32)
         s.inside = <uint8_t*>self.plane("inside", np.uint8)
         s.fired = <uint8_t*>self.plane("fired", np.uint8)
+        s.fired_before = <uint8_t*>self.plane("fired_before", np.uint8)
         s.near = <uint8_t*>self.plane("near", np.uint8)
         s.kind = <uint8_t*>self.plane("kind", np.uint8)
         s.sides = <uint8_t*>self.plane("sides", np.uint8)
@@ -133,6 +134,7 @@ cdef class Scene:
         cdef State* s = self.looking()
         cdef int count
         with nogil:
+            drop_streaks(s)
             list_active(s)
             measure(s)
             classify(s, seconds)

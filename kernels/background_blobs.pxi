@@ -10,6 +10,8 @@ cdef float LEAST_SHARE = 0.35  # below this, a blob is dropped; it is solidity 0
 cdef float COVERING_SHARE = 0.45  # above this, the background under a blob hardly learns
 cdef float SOLID_SHARE = 0.85  # solidity 1
 cdef float UNREST_SHARE = 0.03  # taken off for each unit of unrest, so that waves and leaves do get learned
+cdef float CHANCE_SIDES = 30  # noise weighs double on an outline this short, which it could have drawn by chance
+cdef float SHADOW_TIP = 0.45  # the least ratio of brightness in a blob that can pass for a shadow
 cdef float DOUBT_SECONDS = 0.5
 cdef float LEAST_OPEN = 0.4  # the part of a still region's outline that must face background for a verdict
 
@@ -160,6 +162,25 @@ cdef bint has_substance(State* s, int count) noexcept nogil:
     return marked and distinct and edges < body
 
 
+cdef bint is_shadow_tip(State* s, int count) noexcept nogil:
+    """Whether `region` is the sharp end of a shadow: grey, not upright, and tied by plain shadow to a caster."""
+    cdef int k, j, cell, outer
+    cdef bint tied = False
+    cdef float ratio
+    cdef float[4] box
+    for k in range(count):
+        cell = s.region[k]
+        ratio = brightness(s, s.seen.y[cell]) / brightness(s, s.mixture[0].mean.y[cell])
+        if s.kind[cell] != CLEAR and (not SHADOW_TIP < ratio < 1.05 or is_coloured(s, cell)):
+            return False
+        for j in range(4):
+            outer = cell + beside(s, j)
+            if not s.pending[outer] and s.fired[outer] == DARKER and s.sides[outer] & (1 << j):
+                tied = True
+    find_box(s, count, box)
+    return tied and box[3] < 1.25 * box[2]
+
+
 cdef void report(State* s, int count, float* blobs, int* found) noexcept nogil:
     """Add `region` to the blobs, or else erase it from the mask."""
     cdef int k, area = 0
@@ -168,8 +189,9 @@ cdef void report(State* s, int count, float* blobs, int* found) noexcept nogil:
     for k in range(count):
         area += (s.share[s.region[k]] + 1) >> 4
         unrest += s.detail[s.region[k]].unrest
-    if area >= LEAST_AREA_PX and has_substance(s, count):
+    if area >= LEAST_AREA_PX and has_substance(s, count) and not is_shadow_tip(s, count):
         outline = trace(s, count, False)
+        outline.noise *= 1 + CHANCE_SIDES / (outline.sides + 1)
         share = (outline.seen + TINY) / (outline.seen + outline.expected + outline.noise)
     if share < LEAST_SHARE:
         erase(s, count)

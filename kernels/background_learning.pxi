@@ -188,14 +188,17 @@ cdef void adopt(State* s, int cell, bint remember) noexcept nogil:
 
 
 cdef void restart(State* s) noexcept nogil:
-    """Forget everything but this frame. Until more is known, a cell is expected to vary with its contrast."""
+    """Forget all means. A cell is expected to vary with its contrast, or as it did, if that is more."""
     cdef int cell
+    cdef float noise
+    cdef Component* top = &s.mixture[0]
     for cell in range(s.first, s.end):
         if s.inside[cell]:
             adopt(s, cell, False)
-            s.grain[cell] = START_NOISE + START_CONTRAST * relief(s, s.seen.y, cell)
-            s.mixture[0].luma_variance[cell] = square(s.grain[cell])
-            s.mixture[0].chroma_variance[cell] = square(s.grain[cell] / 2)
+            noise = START_NOISE + START_CONTRAST * relief(s, s.seen.y, cell)
+            s.grain[cell] = larger(s.grain[cell], noise)
+            top.luma_variance[cell] = larger(top.luma_variance[cell], square(noise))
+            top.chroma_variance[cell] = larger(top.chroma_variance[cell], square(noise / 2))
             s.cover[cell] = OPEN
 
 

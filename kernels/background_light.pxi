@@ -39,7 +39,7 @@ cdef void take_sample(State* s, Sample* sample, bint open_only) noexcept nogil:
     sample.count = 0
     for k in range(SAMPLES):
         cell = sampled_cell(s, k)
-        if open_only and s.cover[cell] >= COVERED:
+        if open_only and s.cover[cell] != OPEN:
             continue
         sample.seen[sample.count] = s.seen.y[cell]
         sample.expected[sample.count] = mean.y[cell]

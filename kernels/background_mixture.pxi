@@ -2,6 +2,10 @@
 #
 # Luma and chroma have a variance each, because water and leaves vary widely in the one and hardly in the other.
 
+cdef enum:
+    STREAK_CELLS = 3  # the widest that rain is
+    RAINING_STREAKS = 60
+
 cdef float FIRE_DISTANCE = 12  # squared, in standard deviations
 cdef float BACKGROUND_WEIGHT = 0.25  # from which a lesser component counts as background
 
@@ -115,3 +119,30 @@ cdef int compare(State* s) noexcept nogil:
                 s.fired[cell] = BRIGHTER if s.seen.y[cell] > s.mixture[0].mean.y[cell] else DARKER
                 count += 1
     return count
+
+
+cdef void drop_streaks(Shared s) noexcept nogil:
+    """Clear what is rain or snow: narrow, brighter, and not there a frame ago (Garg and Nayar, 2004).
+
+    A distant runner in a thermal picture is all of that too, so they are cleared only while there are many.
+    """
+    cdef bint raining = s.streaks >= RAINING_STREAKS
+    s.streaks = 0
+    cdef int tile, cell, length = 0
+    cdef uint8_t firings = 0, lasting = 0
+    for tile in range(s.first // TILE, s.end // TILE):
+        if not tile_flags(s.fired + tile * TILE) | tile_flags(s.fired_before + tile * TILE):
+            continue
+        for cell in range(tile * TILE, (tile + 1) * TILE):
+            lasting |= s.fired_before[cell] if s.fired[cell] else 0
+            s.fired_before[cell] = s.fired[cell]
+            if not s.fired[cell]:
+                continue
+            firings |= s.fired[cell]
+            length += 1
+            if not s.fired[cell + 1]:
+                if firings == BRIGHTER and length <= STREAK_CELLS and not lasting:
+                    s.streaks += 1
+                    if raining:
+                        memset(s.fired + cell + 1 - length, 0, length)
+                firings = lasting = length = 0

@@ -12,6 +12,7 @@ cdef float EDGE_NOISE = 2
 cdef float EDGE_OF_LIGHT = 0.05  # the gradient of a penumbra, for each level that the brightness changes
 cdef float COLOUR_NOISE = 3.5
 cdef float COLOUR_OF_LIGHT = 0.12  # the tint of a lamp or of the sky, for each level that the brightness changes
+cdef float BLEACHED = 225  # luma from which light can wash out all colour
 cdef float STEP_SHARE = 0.35  # a change of light by this share within two cells is an outline
 cdef float STEP_NOISE = 4
 cdef float STILL_LEVELS = 3
@@ -23,7 +24,7 @@ cdef float OUTLINE_CONTRAST = 0.45  # the share of an object's contrast at which
 cdef float OUTLINE_LEVELS = 25  # beyond which a pixel is no blurred fringe, however strong its neighbours
 cdef float OUTLINE_COLOUR = 0.8  # higher than for luma, because codecs smear colour
 
-cdef enum:
+cdef enum:  # bits, in the order of `beside`
     LEFT = 1
     RIGHT = 2
     ABOVE = 4
@@ -39,8 +40,14 @@ cdef inline float foreign_colour(State* s, int cell, float ratio) noexcept nogil
     cdef float u = s.mixture[0].mean.u[cell], v = s.mixture[0].mean.v[cell]
     cdef float du = s.seen.u[cell] - u, dv = s.seen.v[cell] - v
     cdef float scale = (du * u + dv * v) / (u * u + v * v + 1)
-    scale = smaller(larger(scale, smaller(ratio - 1, 0)), larger(ratio - 1, 0))
+    cdef float least = -1 if s.seen.y[cell] > BLEACHED else smaller(ratio - 1, 0)
+    scale = smaller(larger(scale, least), larger(ratio - 1, 0))
     return sqrtf(square(du - scale * u) + square(dv - scale * v))
+
+
+cdef inline bint is_coloured(State* s, int cell) noexcept nogil:
+    cdef float change = fabsf(s.seen.y[cell] - s.mixture[0].mean.y[cell])
+    return s.detail[cell].colour > COLOUR_NOISE * s.detail[cell].chroma_noise + COLOUR_OF_LIGHT * change
 
 
 cdef inline bint light_steps(State* s, int cell) noexcept nogil:
@@ -59,12 +66,11 @@ cdef inline Kind judge(State* s, int cell) noexcept nogil:
     cdef Detail* detail = s.detail + cell
     cdef float expected = smaller(s.mixture[0].mean.y[cell], 255), change = fabsf(s.seen.y[cell] - expected)
     cdef float ratio = brightness(s, s.seen.y[cell]) / brightness(s, expected)
-    cdef float explained = (
-        EDGE_LEVELS + EDGE_NOISE * detail.pixel_noise + fabsf(ratio - 1) * detail.texture + EDGE_OF_LIGHT * change
-    )
+    cdef float noise = detail.pixel_noise * smaller(larger(ratio, 1), 3)  # light brings out ripples as well
+    cdef float explained = EDGE_LEVELS + EDGE_NOISE * noise + fabsf(ratio - 1) * detail.texture + EDGE_OF_LIGHT * change
     detail.colour = foreign_colour(s, cell, ratio)
     detail.chroma_noise = sqrtf(s.mixture[0].chroma_variance[cell] + s.chroma_floor)
-    if (ratio < DEEPEST_SHADOW) | (detail.colour > COLOUR_NOISE * detail.chroma_noise + COLOUR_OF_LIGHT * change):
+    if (ratio < DEEPEST_SHADOW) | is_coloured(s, cell):
         return MARKED
     # Where noise would hide any edge, nothing shows that a dark patch is plain, and it is safer to call it a thing.
     if (ratio < DEEP_SHADOW and 2 * explained > change) or light_steps(s, cell):

@@ -69,6 +69,7 @@ cdef struct State "wl_background":
     uint32_t frame
     float black
     float luma_floor, chroma_floor  # the least variances in this frame
+    int streaks  # pieces of what looked like rain in the last frame
     float shake  # how far, in cells, the frame may be off the model
     Plane y, u, v
 
@@ -80,6 +81,7 @@ cdef struct State "wl_background":
 
     uint8_t* inside  # 1 except in the margin
     uint8_t* fired  # a Firing, or 0
+    uint8_t* fired_before
     uint8_t* near  # set for fired cells and their neighbours, which are called active
     uint8_t* kind
     uint8_t* sides  # the directions in which part of an object lies
