@@ -44,6 +44,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "calibrations",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_calibrations_camera")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_calibrations")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("calibrations", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_calibrations_camera"), ["camera"], unique=False)
+
+    op.create_table(
         "coverage",
         sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("start", sa.Double(), nullable=False),
@@ -145,6 +158,17 @@ def upgrade() -> None:
         sa.Column("definition", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["rule"], ["rules.id"], name=op.f("fk_rule_versions_rule")),
         sa.PrimaryKeyConstraint("rule", "version", name=op.f("pk_rule_versions")),
+    )
+    op.create_table(
+        "tallies",
+        sa.Column("rule", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("direction", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["rule"], ["rules.id"], name=op.f("fk_tallies_rule")),
+        sa.PrimaryKeyConstraint("rule", "start", "direction", "label", name=op.f("pk_tallies")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "deliveries",
