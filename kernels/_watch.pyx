@@ -72,10 +72,6 @@ cdef class Watcher:
     def set_labels(self, bytes passing):
         memcpy(self.rule.labels, <const char*>passing, 256)
 
-    def set_grounds(self, grounds):
-        self.arrays = self.arrays[:2] + (grounds,)
-        self.rule.grounds, self.rule.ground_count = <const Ground*>address(grounds), len(grounds)
-
     cdef void follow(self, Watch* watch, const Point* points, int count) noexcept nogil:
         # Always reached through the method table: two inlined copies could round differently.
         cdef int index

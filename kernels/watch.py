@@ -113,7 +113,9 @@ class Watcher:
     """Remembers each open track. Use it from one thread at a time."""
 
     def __init__(self, plan: Plan, grounds: Grounds) -> None:
-        self._needs_ground = plan.filter.needs_metres or plan.filter.needs_speed
+        """`grounds` are in order of time. The first also holds before its own time."""
+        if grounds.dtype != GROUND or ((plan.filter.needs_metres or plan.filter.needs_speed) and not len(grounds)):
+            raise ValueError("a filter in metres needs a ground")
         limits = asdict(plan.filter) | {
             "min_height": plan.filter.min_height * GRID,
             "max_height": plan.filter.max_height * GRID,
@@ -129,17 +131,13 @@ class Watcher:
             plan.reach * GRID,
             round(plan.seconds * 1000),
             limits,
-            self._checked(grounds),
+            np.ascontiguousarray(grounds),
         )
         self._mapped = False
         self.set_labels(range(256))
 
     def set_labels(self, passing: Collection[int]) -> None:
         self._kernel.set_labels(bytes(label in passing for label in range(256)))
-
-    def set_grounds(self, grounds: Grounds) -> None:
-        """In order of time. The first also holds before its own time."""
-        self._kernel.set_grounds(self._checked(grounds))
 
     def feed(self, points: Stored) -> int:
         """Returns how many marks wait to be taken."""
@@ -168,8 +166,3 @@ class Watcher:
         if not self._mapped:
             self._kernel.map_cells()
             self._mapped = True
-
-    def _checked(self, grounds: Grounds) -> Grounds:
-        if grounds.dtype != GROUND or (self._needs_ground and not len(grounds)):
-            raise ValueError("a filter in metres needs a ground")
-        return np.ascontiguousarray(grounds)

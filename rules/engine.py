@@ -12,7 +12,7 @@ from watchline.rules.events import Event, events_of
 from watchline.rules.judge import Judge, check_calibrated
 from watchline.rules.schema import BaseRule, TrackRule
 from watchline.rules.together import ordered
-from watchline.vision.calibration import Calibration, grounds_of
+from watchline.vision.calibration import Calibration, History
 from watchline.vision.tracks import TrackUpdate
 
 _WORDING = {"name", "alarm", "priority", "sides"}
@@ -54,7 +54,7 @@ class Engine:
     ) -> None:
         self._overhead = overhead
         self._zone = schedule.time_zone(time_zone) if time_zone else None
-        self._grounds = grounds_of(calibrations)
+        self._history = History(calibrations)
         self._kept: list[Stored] | None = [] if keep_points else None
         self._classes: tuple[str, ...] = ()
         self._started: int | None = None
@@ -68,7 +68,7 @@ class Engine:
         keyed = rules.items() if isinstance(rules, Mapping) else enumerate(rules)
         wanted = {key: rule for key, rule in keyed if isinstance(rule, TrackRule)}
         for rule in wanted.values():
-            check_calibrated(rule, len(self._grounds) > 0)
+            check_calibrated(rule, bool(self._history))
         self._judges = {
             key: judge
             for key, judge in self._judges.items()
@@ -77,14 +77,6 @@ class Engine:
         for key, judge in self._judges.items():
             judge.rule = wanted.pop(key)
         self._unstarted = wanted
-
-    def set_calibrations(self, calibrations: Sequence[tuple[float, Calibration]]) -> None:
-        grounds = grounds_of(calibrations)
-        for rule in (*self._unstarted.values(), *(judge.rule for judge in self._judges.values())):
-            check_calibrated(rule, len(grounds) > 0)
-        self._grounds = grounds
-        for judge in self._judges.values():
-            judge.watcher.set_grounds(grounds)
 
     def process(self, update: TrackUpdate) -> list[Event]:
         # Strictly rising, so that the order of updates can be told from stored points.
@@ -104,7 +96,7 @@ class Engine:
         for key, judge in self._judges.items():
             if judge.watcher.feed(points) or judge.is_due(self._settled):
                 marks = ordered(judge.decide(self._settled), "time", "track", "what")
-                events += events_of(marks, judge.rule, self._classes, key)
+                events += events_of(marks, judge.rule, self._classes, self._history, key)
         return events
 
     def drain(self) -> Chunk:
@@ -124,6 +116,6 @@ class Engine:
 
     def _start_rules(self) -> None:
         for key, rule in self._unstarted.items():
-            self._judges[key] = Judge(rule, self._known, self._zone, self._grounds)
+            self._judges[key] = Judge(rule, self._known, self._zone, self._history.grounds)
             self._judges[key].set_classes(self._classes)
         self._unstarted = {}

@@ -9,6 +9,7 @@ from watchline.kernels.track_points import GRID
 from watchline.kernels.watch import ENTER, LEAVE, LEFT, RIGHT, Marks
 from watchline.rules.filters import KMH
 from watchline.rules.schema import CrossingRule, TrackRule
+from watchline.vision.calibration import History
 from watchline.vision.tracks import COLOURS
 
 NO_TRACK = -1
@@ -35,7 +36,7 @@ class Event:
         return named | self.details | {"alarm": self.alarm, "priority": self.priority}
 
 
-def events_of(marks: Marks, rule: TrackRule, classes: Sequence[str], key: int = 0) -> list[Event]:
+def events_of(marks: Marks, rule: TrackRule, classes: Sequence[str], history: History, key: int = 0) -> list[Event]:
     events = []
     for time, _, track, value, x, y, label, upper, lower, _, what in marks.tolist():
         details: dict[str, Any] = {}
@@ -45,6 +46,7 @@ def events_of(marks: Marks, rule: TrackRule, classes: Sequence[str], key: int = 
             details["direction_name"] = side
         if track != NO_TRACK:
             details["position"] = [round(x / GRID, 4), round(y / GRID, 4)]
+            details |= history.locate(time / 1000, x / GRID, y / GRID)
             details["colours"] = [COLOURS[upper], COLOURS[lower]]
         if math.isfinite(value):
             name = "seconds" if what == LEAVE else rule.value_name

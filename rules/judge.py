@@ -8,13 +8,20 @@ from watchline.kernels.watch import Marks, Watcher
 from watchline.rules.filters import labels_of
 from watchline.rules.schedule import Schedule
 from watchline.rules.schema import Occupancy, Tailgating, TrackRule
-from watchline.rules.together import NO_MARKS, Cooldown, Followers, Headcount
+from watchline.rules.together import NO_MARKS, WARM_UP_MS, Cooldown, Followers, Headcount
 from watchline.vision.errors import InputError
 
 
 def check_calibrated(rule: TrackRule, calibrated: bool) -> None:
     if not calibrated and (field := rule.field_in_metres()):
         raise InputError(f"{field}: rule {rule.name!r} measures in metres, so the camera needs a calibration")
+
+
+def memory_ms(rule: TrackRule) -> int:
+    """How long before an event other tracks can have a say in it, leaving aside the cool-down."""
+    if isinstance(rule, Occupancy):
+        return max(round(rule.seconds * 1000), WARM_UP_MS) + 1
+    return round(rule.seconds * 1000) if isinstance(rule, Tailgating) else 0
 
 
 class Judge:
@@ -42,9 +49,12 @@ class Judge:
             together is not None and together.due_ms < settled_ms and together.due_ms < self.watcher.undecided_since()
         )
 
-    def decide(self, settled_ms: int) -> Marks:
-        """The new events, in no order. No point to come is, or continues a track from, before `settled_ms`."""
-        events = self.watcher.take()
+    def decide(self, settled_ms: int, marks: Marks | None = None) -> Marks:
+        """The new events, in no order. No point to come is, or continues a track from, before `settled_ms`.
+
+        `marks` is for a caller that has taken them from the watcher itself.
+        """
+        events = self.watcher.take() if marks is None else marks
         if self._together:
             events = self._together.decide(events, min(settled_ms, self.watcher.undecided_since()))
         if not len(events):

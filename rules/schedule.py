@@ -40,12 +40,18 @@ def time_zone(name: str) -> ZoneInfo:
     return ZoneInfo(proper)
 
 
-def utc_offsets_ms(times_ms: NDArray[np.int64], zone: ZoneInfo) -> NDArray[np.int64]:
-    quarters, index = np.unique(times_ms // QUARTER_MS, return_inverse=True)
-    offsets = (
-        datetime.fromtimestamp(quarter * (QUARTER_MS // 1000), zone).utcoffset() for quarter in quarters.tolist()
-    )
+def _offsets_on_grid(times_ms: NDArray[np.int64], step_ms: int, zone: ZoneInfo) -> NDArray[np.int64]:
+    steps, index = np.unique(times_ms // step_ms, return_inverse=True)
+    offsets = [datetime.fromtimestamp(step * (step_ms // 1000), zone).utcoffset() for step in steps.tolist()]
     return np.array([offset.total_seconds() * 1000 if offset else 0 for offset in offsets], np.int64)[index]
+
+
+def utc_offsets_ms(times_ms: NDArray[np.int64], zone: ZoneInfo) -> NDArray[np.int64]:
+    day_ms = _DAY_MINUTES * MINUTE_MS
+    offsets = _offsets_on_grid(times_ms, day_ms, zone)
+    clocks_change = offsets != _offsets_on_grid(times_ms + day_ms, day_ms, zone)
+    offsets[clocks_change] = _offsets_on_grid(times_ms[clocks_change], QUARTER_MS, zone)
+    return offsets
 
 
 def _clock(text: Any) -> str:

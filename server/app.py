@@ -11,7 +11,7 @@ from sqlalchemy import select
 from watchline.server import problems
 from watchline.server.access import Running, authenticate
 from watchline.server.fields import API
-from watchline.server.routes import cameras, events, rules, stream, tracks, webhooks
+from watchline.server.routes import calibrations, cameras, counts, events, rules, search, stream, tracks, webhooks
 from watchline.server.runtime import Runtime
 
 # Whatever is included here needs a token.
@@ -21,10 +21,13 @@ api = APIRouter(
     responses={"4XX": {"model": problems.Problem, "description": "What is wrong with the request"}},
 )
 api.include_router(cameras.router)
+api.include_router(calibrations.router)
 api.include_router(rules.router)
 api.include_router(events.router)
 api.include_router(stream.router)
 api.include_router(tracks.router)
+api.include_router(search.router)
+api.include_router(counts.router)
 api.include_router(webhooks.router)
 
 public = APIRouter(tags=["status"])

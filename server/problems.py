@@ -110,9 +110,10 @@ def _field_error(fault: Mapping[str, Any]) -> FieldError:
         return FieldError(field=part, detail=f"not valid JSON at character {path[0]}: {fault['ctx']['error']}")
     if fault["type"].startswith("union_tag"):
         return FieldError(field="type", detail=f"should be one of {', '.join(RULE_TYPES)}")
-    if path and path[0] in RULE_TYPES and (len(path) > 1 or fault["type"] != "extra_forbidden"):
-        # Pydantic puts the member of a union before the field.
-        del path[0]
+    # Pydantic puts the member of a union before the field. A question about the past has its rule under `rule`.
+    tag = 1 if path[:1] == ["rule"] else 0
+    if len(path) > tag and path[tag] in RULE_TYPES and (len(path) > tag + 1 or fault["type"] != "extra_forbidden"):
+        del path[tag]
     return FieldError(field=".".join(map(str, path)) or part, detail=fault["msg"].removeprefix("Value error, "))
 
 

@@ -125,10 +125,29 @@ class Calibration(_Strict):
         return _wrapped(self.origin + metres[:, ::-1] / _metres_a_degree(self.origin[0]))
 
 
-def grounds_of(calibrations: Sequence[tuple[float, Calibration]]) -> Grounds:
-    """From pairs of the time since when a calibration holds, and that calibration."""
-    in_order = sorted(calibrations, key=lambda pair: pair[0])
-    return np.concatenate([np.zeros(0, GROUND), *(calibration.ground(since) for since, calibration in in_order)])
+class History:
+    """A camera's calibrations, each with the time from which it holds. The first also holds before its time."""
+
+    def __init__(self, calibrations: Sequence[tuple[float, Calibration]] = ()) -> None:
+        in_order = sorted(calibrations, key=lambda pair: pair[0])
+        self._calibrations = [calibration for _, calibration in in_order]
+        self.grounds: Grounds = np.concatenate([np.zeros(0, GROUND), *(one.ground(since) for since, one in in_order)])
+
+    def __len__(self) -> int:
+        return len(self._calibrations)
+
+    def locate(self, time: float, x: float, y: float) -> dict[str, list[float]]:
+        """`ground_m`, and `map` (latitude, longitude), as far as they are known for that place in the picture."""
+        if not self._calibrations:
+            return {}
+        index = max(0, int(np.searchsorted(self.grounds["since"], round(time * 1000), "right")) - 1)
+        metres = measure(self.grounds[index : index + 1], np.array([[x, y, 0.0]]))[:, :2]
+        if np.isnan(metres).any():
+            return {}
+        found = {"ground_m": metres[0].round(2).tolist()}
+        if self._calibrations[index].origin:
+            found["map"] = self._calibrations[index].to_map(metres)[0].round(7).tolist()
+        return found
 
 
 def read_calibration(path: Path, size: tuple[int, int]) -> Calibration:

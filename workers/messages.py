@@ -7,6 +7,7 @@ from typing import Literal
 from watchline.rules.engine import Chunk
 from watchline.rules.schema import Rule
 from watchline.store.occurrence import Occurrence
+from watchline.vision.calibration import Calibration
 from watchline.vision.settings import AnalysisSettings
 from watchline.vision.tracks import Thumbnail
 
@@ -24,6 +25,7 @@ class Setup:
     url: str = field(repr=False)
     analysis: AnalysisSettings
     time_zone: str
+    calibrations: tuple[tuple[float, Calibration], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
-from watchline.store import cameras, coverage, deliveries, events
+from watchline.store import cameras, counts, coverage, deliveries, events
 from watchline.store.database import Database
 from watchline.store.deliveries import Parcel
 from watchline.store.events import Event
@@ -190,6 +190,7 @@ def _store(connection: Connection, report: Report) -> list[Event]:
         track_log.append(connection, camera, report.epoch, findings.tracks)
     if findings.analysed is not None:
         coverage.add(connection, camera, *findings.analysed)
+    counts.tally(connection, findings.events)
     return [
         events.add(connection, camera, report.epoch, what)
         for what in findings.events

@@ -13,7 +13,7 @@ from typing import Literal
 from sqlalchemy.exc import OperationalError
 
 from watchline.rules.schema import Rule
-from watchline.store import cameras, rules
+from watchline.store import calibrations, cameras, rules
 from watchline.store.database import Database
 from watchline.workers.bus import WorkerProcess
 from watchline.workers.messages import (
@@ -180,7 +180,9 @@ class Supervisor:
         rule_sets: defaultdict[int, dict[int, tuple[int, Rule]]] = defaultdict(dict)
         with self._database.read() as connection:
             wanted = {
-                camera.id: Setup(camera.url, camera.analysis, self._time_zone)
+                camera.id: Setup(
+                    camera.url, camera.analysis, self._time_zone, calibrations.in_time(connection, camera.id)
+                )
                 for camera in cameras.find(connection)
                 if camera.enabled
             }

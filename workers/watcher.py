@@ -27,7 +27,9 @@ class Watcher:
         self.frames_analysed = 0
         self._report = report
         self._analyzer = Analyzer(setup.analysis)
-        self._engine = Engine({}, overhead=setup.analysis.overhead, time_zone=setup.time_zone)
+        self._engine = Engine(
+            {}, overhead=setup.analysis.overhead, time_zone=setup.time_zone, calibrations=setup.calibrations
+        )
         self._applied: RuleSet = {}
         self._events: list[Occurrence] = []
         self._thumbnails: dict[int, Thumbnail] = {}

@@ -10,12 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
 from sqlalchemy import Connection
 
-from watchline.rules.engine import Engine
+from watchline.rules.judge import check_calibrated
 from watchline.rules.schema import RULE_TYPES, Rule, TrackRule, parse_rule
 from watchline.server.access import Running
 from watchline.server.fields import API, Id, Page, Paging, PathId
 from watchline.server.problems import about, found
-from watchline.store import cameras, rules
+from watchline.store import calibrations, cameras, rules
 from watchline.store.rules import SavedRule
 from watchline.vision.errors import InputError
 from watchline.workers.admission import tracked_classes
@@ -63,7 +63,7 @@ def _admit(connection: Connection, new: NewRule) -> tuple[int, Rule]:
     if not isinstance(definition, TrackRule):
         raise InputError(f"type: the server does not run {definition.type} rules yet")
     definition.check_classes(tracked_classes(camera.analysis))
-    Engine([definition], overhead=camera.analysis.overhead)
+    check_calibrated(definition, bool(calibrations.find(connection, camera.id)))
     return camera.id, definition
 
 

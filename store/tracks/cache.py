@@ -41,3 +41,5 @@ class Cache:
 
 
 parts = Cache(MAX_BYTES)
+marks = Cache(MAX_BYTES // 8)
+"""What a rule found in a block's whole tracks, for the next page or the next refresh of a chart."""

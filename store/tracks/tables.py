@@ -1,6 +1,6 @@
 """The track tables. A run is one epoch of one camera: one tracker, and one engine that saw its points in order."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, ForeignKey, Index, Integer, LargeBinary, Table
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from watchline.store.schema import Id, metadata
 
@@ -25,6 +25,28 @@ log = Table(
     Column("known", BigInteger, primary_key=True),
     Column("settled", BigInteger, nullable=False),
     Column("points", LargeBinary, nullable=False),
+)
+
+calibrations = Table(
+    "calibrations",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("camera", Id, ForeignKey("cameras.id"), nullable=False, index=True),
+    Column("since", Double, nullable=False),  # seconds
+    Column("definition", JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Each saved rule's events by the quarter of an hour, from which hours and days add up in every time zone.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("rule", Id, ForeignKey("rules.id"), primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("direction", Text, primary_key=True),  # these two are empty for an event that has none
+    Column("label", Text, primary_key=True),
+    Column("count", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # The fields are described in blocks.py. The large ones come last, where SQLite need not step over them.

@@ -1,0 +1,114 @@
+"""What every question about the past shares: which cameras, when, which rule, and the gaps in the answer."""
+
+import time
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationInfo, field_validator, model_validator
+from sqlalchemy import Connection, select
+
+from watchline.rules.filters import Filters
+from watchline.rules.schedule import TimeZoneName, time_zone
+from watchline.server.fields import Id, Strict, Time
+from watchline.server.problems import about
+from watchline.store import search
+from watchline.store.past import Scope
+from watchline.store.schema import cameras
+from watchline.store.tracks.runs import milliseconds
+from watchline.vision.errors import InputError
+
+MOST_GAPS = 1000
+USUAL_RANGE = timedelta(days=1)
+
+
+def _plausible(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 2200:
+        raise ValueError("the year should be from 1970 to 2199")
+    return moment
+
+
+Moment = Annotated[datetime, AfterValidator(_plausible)]
+
+
+class When(Strict):
+    time_zone: TimeZoneName | None = Field(
+        default=None, description="Of buckets, and of a `start` or `end` without an offset. Unset, the site's."
+    )
+    start: Moment | None = Field(default=None, description="From this time.")
+    end: Moment | None = Field(default=None, description="Before this time.")
+
+    @field_validator("end")
+    @classmethod
+    def _in_order(cls, end: datetime | None, info: ValidationInfo) -> datetime | None:
+        start = info.data.get("start")
+        if start and end and bool(start.tzinfo) == bool(end.tzinfo) and end < start:
+            raise ValueError("the range is reversed: end is before start")
+        return end
+
+    def scope(self, connection: Connection, numbers: Collection[int], site_zone: str, *, bounded: bool) -> Scope:
+        """A `bounded` range ends now, and begins a day before its end, unless it says otherwise."""
+        zone = time_zone(self.time_zone or site_zone)
+        start, end = (given and given.replace(tzinfo=given.tzinfo or zone) for given in (self.start, self.end))
+        if bounded:
+            end = end or max(datetime.now(UTC), start or datetime.now(UTC))
+            start = start or end - USUAL_RANGE
+        first, last = milliseconds(start.timestamp() if start else None, end.timestamp() if end else None)
+        with about("end"):
+            if last < first:
+                raise InputError("the range is reversed: end is before start")
+        return Scope(connection, numbers, first, last, time_zone(site_zone))
+
+
+class Where(When):
+    camera: Id | None = Field(default=None, description="Short for `cameras` with one.")
+    cameras: list[Id] | None = Field(default=None, min_length=1, max_length=1000, description="Unset, every camera.")
+
+    @model_validator(mode="after")
+    def _named_once(self) -> Self:
+        if self.camera is not None and self.cameras is not None:
+            raise ValueError("give either camera or cameras")
+        return self
+
+    def chosen_cameras(self, connection: Connection) -> list[int]:
+        """A removed camera can still be named, because its tracks outlive it."""
+        if self.camera is not None:
+            return known_cameras(connection, [self.camera], "camera")
+        if self.cameras is not None:
+            return known_cameras(connection, self.cameras, "cameras")
+        return list(connection.scalars(select(cameras.c.id).where(cameras.c.removed.is_(None)).order_by(cameras.c.id)))
+
+
+def known_cameras(connection: Connection, numbers: Collection[int], field: str) -> list[int]:
+    known = sorted(connection.scalars(select(cameras.c.id).where(cameras.c.id.in_(numbers))))
+    with about(field):
+        if unknown := set(numbers).difference(known):
+            raise InputError(f"there is no camera {min(unknown)}")
+    return known
+
+
+def check_answerable(scope: Scope, filters: Filters) -> None:
+    """Refuses a class that was not tracked, because "none found" would mislead."""
+    if filters.classes and (tracked := sorted({name for run in scope.runs() for name in run.classes})):
+        filters.check_classes(tracked)
+
+
+class GapView(BaseModel):
+    camera: int
+    start: Time
+    end: Time
+
+
+class Answer(BaseModel):
+    gaps: list[GapView] = Field(description=f"When a camera was not analysed; the {MOST_GAPS} longest, in order.")
+    gap_seconds: float = Field(description="The sum of all gaps.")
+
+
+def gaps_in(scope: Scope) -> Answer:
+    gaps = search.gaps(scope, time.time())
+    longest = sorted(gaps, key=lambda gap: gap.start - gap.end)[:MOST_GAPS]
+    shown = sorted(longest, key=lambda gap: (gap.camera, gap.start))
+    return Answer(
+        gaps=[GapView(camera=gap.camera, start=gap.start, end=gap.end) for gap in shown],
+        gap_seconds=round(sum(gap.end - gap.start for gap in gaps), 3),
+    )

@@ -1,0 +1,86 @@
+"""Pages of what a rule finds in the past, and the times for which nobody can say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from watchline.kernels.watch import Marks
+from watchline.rules.events import Event, events_of
+from watchline.rules.schema import TrackRule
+from watchline.store import coverage
+from watchline.store.past import Scope, events_in
+from watchline.store.tracks.reading import Place, TrackId
+from watchline.store.tracks.runs import EARLIEST, Run
+
+REPORT_DELAY_SECONDS = 10
+"""The last moments of a camera that is being analysed are not yet on record, which is no gap."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    camera: int
+    track: TrackId | None
+    event: Event
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    total: int
+    """In the whole range, whatever the page."""
+    hits: list[Hit]
+    next: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    camera: int
+    start: float
+    end: float
+
+
+def _contenders(times: NDArray[np.int64], after: int | None, count: int) -> NDArray[np.intp]:
+    """The indices of the `count` smallest times beyond `after`, with all that tie with them or with `after`."""
+    beyond = times if after is None else times[times > after]
+    wanted = times <= np.partition(beyond, count)[count] if len(beyond) > count else np.ones(len(times), bool)
+    return np.flatnonzero(wanted if after is None else wanted & (times >= after))
+
+
+def search(
+    scope: Scope, rule: TrackRule, cursor: str | None = None, limit: int = 50, newest_first: bool = True
+) -> Found:
+    after = None if cursor is None else Place.parse(cursor)
+    sign = -1 if newest_first else 1
+    total = 0
+    best: list[tuple[Place, Run, Marks]] = []
+    for run, events in events_in(scope, rule):
+        total += len(events)
+        chosen = events.take(_contenders(sign * events["time"], sign * after.time if after else None, limit))
+        for index, (time, track, what) in enumerate(chosen[["time", "track", "what"]].tolist()):
+            place = Place(time, TrackId(run.camera, run.epoch, track), what)
+            if after is None or (place < after if newest_first else place > after):
+                best.append((place, run, chosen[index : index + 1]))
+        best.sort(key=lambda entry: entry[0], reverse=newest_first)
+        del best[limit + 1 :]
+
+    hits = []
+    for place, run, mark in best[:limit]:
+        [event] = events_of(mark, rule, run.classes, scope.history(run.camera))
+        hits.append(Hit(run.camera, None if event.track is None else place.track, event))
+    return Found(total, hits, str(best[limit - 1][0]) if len(best) > limit else None)
+
+
+def gaps(scope: Scope, now: float) -> list[Gap]:
+    """When the cameras were not analysed, up to now. A range without a start begins when each first was."""
+    found = []
+    start, end = scope.start / 1000, min(scope.end / 1000, now)
+    for camera in scope.cameras:
+        intervals = coverage.analysed(scope.connection, camera, start, end)
+        covered = start if scope.start > EARLIEST else intervals[0][0] if intervals else 0
+        for since, until in intervals:
+            if since > covered:
+                found.append(Gap(camera, covered, since))
+            covered = max(covered, until)
+        if covered < end and not (intervals and covered > now - REPORT_DELAY_SECONDS):
+            found.append(Gap(camera, covered, end))
+    return found
