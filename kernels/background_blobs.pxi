@@ -181,6 +181,25 @@ cdef bint is_shadow_tip(State* s, int count) noexcept nogil:
     return tied and box[3] < 1.25 * box[2]
 
 
+cdef bint is_rim_of_light(State* s, int count) noexcept nogil:
+    """Whether `region` is the sharp edge of a beam: all brighter, between background and plain light as bright."""
+    cdef int k, j, cell, outer, sides = 0, unlit = 0, lit = 0
+    for k in range(count):
+        cell = s.region[k]
+        if s.fired[cell] == DARKER:
+            return False
+        for j in range(4):
+            outer = cell + beside(s, j)
+            if s.pending[outer] or not s.inside[outer]:
+                continue
+            sides += 1
+            if s.fired[outer] != BRIGHTER:
+                unlit += 1
+            elif s.detail[outer].difference > 0.8 * s.detail[cell].difference:
+                lit += 1
+    return 4 * lit > sides and 32 * unlit > sides
+
+
 cdef void report(State* s, int count, float* blobs, int* found) noexcept nogil:
     """Add `region` to the blobs, or else erase it from the mask."""
     cdef int k, area = 0
@@ -197,6 +216,8 @@ cdef void report(State* s, int count, float* blobs, int* found) noexcept nogil:
         erase(s, count)
         return
     share -= smaller(UNREST_SHARE * larger(unrest / count - 1, 0), 0.25)
+    if is_rim_of_light(s, count):
+        share = LEAST_SHARE
     cdef float* blob = make_room(blobs, found, area)
     find_box(s, count, blob)
     blob[4], blob[5] = area, smaller(larger(share - LEAST_SHARE, 0) / (SOLID_SHARE - LEAST_SHARE), 1)

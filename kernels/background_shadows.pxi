@@ -61,6 +61,10 @@ cdef inline bint light_steps(State* s, int cell) noexcept nogil:
     return steps & s.inside[cell - 1] & s.inside[cell + 1]
 
 
+cdef inline bint is_quiet(State* s, int cell) noexcept nogil:
+    return (s.near[cell] != 0) & (s.kind[cell] == CLEAR)
+
+
 cdef inline Kind judge(State* s, int cell) noexcept nogil:
     """The kind of a cell that has changed."""
     cdef Detail* detail = s.detail + cell
@@ -75,9 +79,12 @@ cdef inline Kind judge(State* s, int cell) noexcept nogil:
     # Where noise would hide any edge, nothing shows that a dark patch is plain, and it is safer to call it a thing.
     if (ratio < DEEP_SHADOW and 2 * explained > change) or light_steps(s, cell):
         return MARKED
-    if detail.across + detail.down > explained:
+    # An edge on the left or top border of the cell was counted next door.
+    cdef float across = larger(detail.across, s.detail[cell - 1].across * is_quiet(s, cell - 1))
+    cdef float down = larger(detail.down, s.detail[cell - s.stride].down * is_quiet(s, cell - s.stride))
+    if across + down > explained:
         # Foreshortening lays the edges of a sharp shadow nearly level.
-        return DARK if ratio < 1 and detail.across + detail.down / 5 < explained else MARKED
+        return DARK if ratio < 1 and across + down / 5 < explained else MARKED
     return DARK if ratio < DEEP_SHADOW else FAINT if FAINT_SHADOW < ratio < 1 else LIT
 
 
