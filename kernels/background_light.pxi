@@ -83,7 +83,7 @@ cdef vectorised fit_light(State* s, Light* light) noexcept nogil:
         scratch[k] = larger(sample.seen[k] - pivot, 1) / larger(sample.expected[k] - pivot, 1)
     light.gain = larger(median(scratch, sample.count, 64), 1 / <float>64)
     light.offset = pivot * (1 - light.gain)
-    for _ in range(2):
+    for _ in range(3):
         limit = 3 * typical_error(&sample, light, scratch) + 1
         total = TINY
         sum_x = sum_y = sum_xx = sum_xy = 0

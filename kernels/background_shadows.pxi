@@ -14,6 +14,7 @@ cdef float COLOUR_NOISE = 3.5
 cdef float COLOUR_OF_LIGHT = 0.12  # the tint of a lamp or of the sky, for each level that the brightness changes
 cdef float BLEACHED = 225  # luma from which light can wash out all colour
 cdef float STEP_SHARE = 0.35  # a change of light by this share within two cells is an outline
+cdef float UPRIGHT_STEP_SHARE = 0.18
 cdef float STEP_NOISE = 4
 cdef float STILL_LEVELS = 3
 cdef float UNREST_SECONDS = 5
@@ -50,15 +51,29 @@ cdef inline bint is_coloured(State* s, int cell) noexcept nogil:
     return s.detail[cell].colour > COLOUR_NOISE * s.detail[cell].chroma_noise + COLOUR_OF_LIGHT * change
 
 
-cdef inline bint light_steps(State* s, int cell) noexcept nogil:
-    """Whether the light would have to jump from left to right. This finds outlines that noise or blur hide."""
+cdef inline float light_step(State* s, int cell, float noise) noexcept nogil:
+    """The share by which the light would have to change from the left of a cell to its right, if beyond noise."""
     cdef const float* mean = s.mixture[0].mean.y
     cdef float left_expected = brightness(s, mean[cell - 1]), right_expected = brightness(s, mean[cell + 1])
     cdef float left = brightness(s, s.seen.y[cell - 1]) * right_expected
     cdef float right = brightness(s, s.seen.y[cell + 1]) * left_expected
-    cdef float noise = STEP_NOISE * s.detail[cell].luma_noise * larger(left_expected, right_expected)
-    cdef bint steps = fabsf(left - right) > larger(STEP_SHARE * larger(left, right), noise)
-    return steps & s.inside[cell - 1] & s.inside[cell + 1]
+    cdef bint real = fabsf(left - right) > noise * larger(left_expected, right_expected)
+    return (real & s.inside[cell - 1] & s.inside[cell + 1]) * fabsf(left - right) / larger(left, right)
+
+
+cdef inline bint light_steps(State* s, int cell) noexcept nogil:
+    """Finds the outlines that noise or blur hide from single pixels. A weak one counts if it runs upright."""
+    cdef float noise = STEP_NOISE * s.detail[cell].luma_noise, step = light_step(s, cell, noise)
+    if step > STEP_SHARE:
+        return True
+    return (
+        step > UPRIGHT_STEP_SHARE
+        and s.fired[cell] == DARKER
+        and s.inside[cell - 2 * s.stride]
+        and s.inside[cell + 2 * s.stride]
+        and light_step(s, cell - 2 * s.stride, noise) > UPRIGHT_STEP_SHARE
+        and light_step(s, cell + 2 * s.stride, noise) > UPRIGHT_STEP_SHARE
+    )
 
 
 cdef inline bint is_quiet(State* s, int cell) noexcept nogil:
