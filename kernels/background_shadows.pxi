@@ -21,6 +21,7 @@ cdef float UNREST_SECONDS = 5
 cdef float ONSET_UNREST = 0.3  # traffic makes onsets too, so they count for less than swings
 cdef float RESTLESS = 4
 cdef float FLAT_RATIO = 1.5  # a cast shadow is this much wider than high, and its caster this much higher
+cdef float UPRIGHT_RATIO = 2  # a plain stretch between outlines this much higher than it is wide is a body
 cdef float OUTLINE_CONTRAST = 0.45  # the share of an object's contrast at which its outline is drawn
 cdef float OUTLINE_LEVELS = 25  # beyond which a pixel is no blurred fringe, however strong its neighbours
 cdef float OUTLINE_COLOUR = 0.8  # higher than for luma, because codecs smear colour
@@ -147,9 +148,9 @@ cdef inline int column_height(State* s, int cell) noexcept nogil:
     return s.detail[cell].above + s.detail[cell].below - 1
 
 
-cdef inline void lay_flat(State* s, int start, int end) noexcept nogil:
-    """In one row's run of changed cells, turn the dark stretches that are cast shadows into mere light."""
-    cdef int cell, left = start, right, tallest = 0
+cdef inline void judge_by_shape(State* s, int start, int end) noexcept nogil:
+    """In one row's run of changed cells, make light of the dark stretches that lie flat, and dark of upright ones."""
+    cdef int cell, left = start, right, walls, tallest = 0
     cdef float least
     cdef bint caster_unseen = not s.inside[start - 1] or not s.inside[end]
     for cell in range(start, end):
@@ -158,17 +159,20 @@ cdef inline void lay_flat(State* s, int start, int end) noexcept nogil:
         right = left
         while right < end and s.kind[right] != MARKED:
             right += 1
+        walls = min(column_height(s, left - 1), column_height(s, right)) if start < left and right < end else 0
         for cell in range(left, right):
             least = FLAT_RATIO * column_height(s, cell)
             if s.kind[cell] == DARK and right - left >= least and (caster_unseen or tallest >= least):
                 s.kind[cell] = LIT
+            elif s.kind[cell] == LIT and walls >= UPRIGHT_RATIO * (right - left):
+                s.kind[cell] = DARK
         left = right + 1
 
 
 cdef void find_cast_shadows(Shared s) noexcept nogil:
     """A shadow in sunlight is as dark and plain as a coat, but it lies flat beside something taller."""
     cdef int k, cell, other, start = 0
-    cdef bint dark = False
+    cdef bint plain = False
     for k in range(s.active_count):
         cell = s.active[k]
         other = cell - s.stride
@@ -180,10 +184,10 @@ cdef void find_cast_shadows(Shared s) noexcept nogil:
     for k in range(s.active_count):
         cell = s.active[k]
         start = cell if s.kind[cell - 1] == CLEAR else start
-        dark |= s.kind[cell] == DARK
-        if dark & (s.kind[cell + 1] == CLEAR):
-            lay_flat(s, start, cell + 1)
-            dark = False
+        plain |= (s.kind[cell] == LIT) | (s.kind[cell] == DARK)
+        if plain & (s.kind[cell + 1] == CLEAR):
+            judge_by_shape(s, start, cell + 1)
+            plain = False
 
 
 cdef inline uint8_t side(State* s, int neighbour, uint8_t direction) noexcept nogil:

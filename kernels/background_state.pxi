@@ -16,7 +16,7 @@ cdef enum Kind:
     CLEAR = 0  # as the background
     FAINT = 1  # a little darker, with the background's colour and texture
     LIT = 2  # likewise, but brighter or clearly darker
-    DARK = 3  # likewise, but so dark that only the sun casts such a shadow
+    DARK = 3  # likewise, but so dark or sharp that only its shape can show it to be a shadow
     MARKED = 4  # a colour or an edge that light cannot explain
 
 cdef enum Firing:
