@@ -51,8 +51,8 @@ def ready(runtime: Running) -> dict[str, str]:
         connection.execute(select(1))
     if runtime.recorder.fault:
         raise HTTPException(503, f"alarms are waiting, because nothing can be stored: {runtime.recorder.fault}")
-    if not runtime.supervisor.running:
-        raise HTTPException(503, "no cameras are being watched")
+    if runtime.supervisor.fault or not runtime.supervisor.running:
+        raise HTTPException(503, "cameras cannot be handed to workers: see the server's log")
     return {"status": "ok"}
 
 

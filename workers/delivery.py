@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import httpx
 from sqlalchemy import Connection
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from watchline.store import deliveries, webhooks
 from watchline.store.database import Database
@@ -145,7 +145,7 @@ class Courier:
         """While the database is away, a delivery at worst falls due once more."""
         try:
             return await self._loop.run_in_executor(self._store_thread, work)
-        except OperationalError as error:
+        except DatabaseError as error:
             log.warning("The delivery queue cannot be used just now: %s", error.orig)
             return None
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, ProgrammingError
 
 from watchline.store import cameras, counts, coverage, deliveries, events
 from watchline.store.database import Database
@@ -146,7 +146,9 @@ class Recorder:
             return
         try:
             positions = self.record([letter.report for letter in letters], time.time())
-        except OperationalError as error:
+        except (IntegrityError, DataError, ProgrammingError):
+            self._salvage(letters)
+        except DatabaseError as error:
             if self.fault is None:
                 log.error("Nothing can be stored, so alarms wait: %s", error.orig)
             self.fault = str(error.orig)

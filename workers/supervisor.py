@@ -10,8 +10,6 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy.exc import OperationalError
-
 from watchline.rules.schema import Rule
 from watchline.store import calibrations, cameras, rules
 from watchline.store.database import Database
@@ -59,6 +57,8 @@ class Supervisor:
     """One thread owns the workers and their posts. Other threads only look, or send it news."""
 
     def __init__(self, database: Database, recorder: Recorder, most_workers: int, time_zone: str) -> None:
+        self.fault: str | None = None
+        """Why the workers lag behind the database just now."""
         self._database, self._recorder = database, recorder
         self._most_workers, self._time_zone = most_workers, time_zone
         self._news: queue.SimpleQueue[_News] = queue.SimpleQueue()
@@ -136,9 +136,12 @@ class Supervisor:
             if changed and self._news.empty():
                 try:
                     self._reconcile(now)
-                    changed = False
-                except (OperationalError, OSError) as error:
-                    log.error("Cameras cannot be handed out just now: %s", getattr(error, "orig", error))
+                    changed, self.fault = False, None
+                except Exception as error:
+                    fault = str(getattr(error, "orig", error))
+                    if fault != self.fault:
+                        log.error("Cameras cannot be handed out just now: %s", fault)
+                    self.fault = fault
         self._stop_workers()
 
     def _next_news(self, wait_seconds: float | None) -> _News | None:

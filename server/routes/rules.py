@@ -3,11 +3,11 @@
 import operator
 import time
 from functools import reduce
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, RootModel, TypeAdapter, ValidationError, create_model
 from sqlalchemy import Connection
 
 from watchline.rules.judge import check_calibrated
@@ -24,18 +24,19 @@ router = APIRouter(prefix="/rules", tags=["rules"])
 
 
 def _every_type_with(prefix: str, **fields: Any) -> Any:
+    """The union `Rule` with more fields, whose members are told apart in the same way."""
     models = [create_model(prefix + base.__name__, __base__=base, **fields) for base in RULE_TYPES.values()]
-    return Annotated[reduce(operator.or_, models), Field(discriminator="type")]
+    return Annotated[reduce(operator.or_, models), *get_args(Rule)[1:]]
 
 
 if TYPE_CHECKING:
     NewRule = BaseModel
     RuleView = BaseModel
 else:
-    NewRule = _every_type_with("New", camera=Id)
+    # As a model, because FastAPI would take the annotations of a bare union apart.
+    NewRule = create_model("NewRule", __base__=RootModel[_every_type_with("New", camera=Id)])
     RuleView = _every_type_with("Saved", id=int, camera=int, version=int)
 
-_NEW: TypeAdapter[NewRule] = TypeAdapter(NewRule)
 _VIEW: TypeAdapter[RuleView] = TypeAdapter(RuleView)
 
 
@@ -71,7 +72,7 @@ def _replace(connection: Connection, saved: SavedRule, fields: dict[str, Any]) -
     # A client may send back what it was shown.
     fields = {"camera": saved.camera} | {name: fields[name] for name in fields if name not in ("id", "version")}
     try:
-        camera, definition = _admit(connection, _NEW.validate_python(fields))
+        camera, definition = _admit(connection, NewRule.model_validate(fields))
     except ValidationError as error:
         raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
     with about("camera"):

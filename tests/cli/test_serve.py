@@ -1,5 +1,6 @@
 """The server's commands, as processes."""
 
+import signal
 import socket
 import stat
 from urllib.parse import quote
@@ -15,6 +16,8 @@ from tests.servers import DOOR, Api, Command, Receiver, until
 from watchline.cli.main import main
 
 PASSWORD = "a@b#c/%23"
+LINE_X = 0.8
+"""People cross it all through the clip, so the wait is short wherever the server joins."""
 
 
 def run(capsys, *arguments):
@@ -32,7 +35,9 @@ def test_from_a_real_camera_to_verified_webhooks_that_outlast_a_restart(tmp_path
         with Command(tmp_path / "first.log", *arguments) as first:
             (watched,) = first.api.items("cameras")
             secret = first.api.add("webhooks", url=receiver.url)["secret"]
-            first.api.add("rules", **DOOR, camera=watched["id"], classes=["person"])
+            first.api.add(
+                "rules", **DOOR | {"points": [[LINE_X, 0], [LINE_X, 1]]}, camera=watched["id"], classes=["person"]
+            )
             until(lambda: len(receiver.requests) >= 2, seconds=120)
             before = first.api.items("events")
             assert first.stop() == 0
@@ -48,7 +53,7 @@ def test_from_a_real_camera_to_verified_webhooks_that_outlast_a_restart(tmp_path
                 track = second.api.read(f"tracks/{event['track']}")
                 assert not track["open"] and track["start"] <= event["time"] <= track["end"]
                 across = [point["position"][0] for point in track["points"]]
-                assert min(across) < 0.5 < max(across)
+                assert min(across) < LINE_X < max(across)
                 assert second.api.get(second.api.root + event["thumbnail"]).content.startswith(b"\xff\xd8")
             assert {message["data"]["track"] for message in posted} <= {one["id"] for one in second.api.items("tracks")}
 
@@ -68,7 +73,7 @@ def test_the_demo_prints_alarms_and_a_working_token_and_leaves_nothing_behind(tm
             demo.prints("ALARM  Simulated")
             assert len(api.items("cameras")) == 2 and api.items("events", alarm=True)
             with api.stream("GET", "stream") as listening:
-                assert demo.stop(2) == 0
+                assert demo.stop(signal.SIGINT) == 0
                 listening.read()
         folder = demo.prints(r"data: (\S+)\)")[1]
     assert not (tmp_path / folder).exists() and "Traceback" not in demo.output

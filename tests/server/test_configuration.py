@@ -65,7 +65,7 @@ def test_a_rule_is_never_left_waiting_for_a_class_that_is_not_tracked(api, camer
 
 
 def test_a_rule_keeps_its_versions(api, camera):
-    first = api.add("rules", **DOOR, camera=camera)
+    first = api.add("rules", **DOOR | {"type": "Line"}, camera=camera)
     assert first.items() >= (DOOR | {"id": 1, "camera": camera, "version": 1}).items()
     assert api.put("rules/1", json=first).json() == first
     second = api.patch("rules/1", json={"direction": "left"}).json()

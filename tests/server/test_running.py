@@ -3,14 +3,18 @@
 import os
 import signal
 import socket
+import time
+from datetime import datetime
 
 import cv2
 import numpy as np
 import pytest
+from sqlalchemy.exc import OperationalError
 
 from tests.clips import write_clip
 from tests.rtsp import RtspServer
-from tests.servers import EVERYWHERE, inside, until
+from tests.servers import EVERYWHERE, Receiver, inside, until
+from watchline.store import deliveries
 from watchline.workers.simulation import Scene, Walker
 
 
@@ -68,6 +72,25 @@ def test_a_dead_worker_is_replaced_and_a_stop_finishes_open_tracks(tmp_path, pac
         os.kill(replacement, 0)
     with inside(tmp_path) as api:
         assert not api.read(f"tracks/{second['track']}")["open"]
+
+
+def test_alarms_wait_while_the_database_is_away_and_then_arrive_once(tmp_path, pacing, monkeypatch):
+    def refuse(*_):
+        raise OperationalError("", None, Exception("database or disk is full"))
+
+    with inside(tmp_path, running=True, media_dir=pacing.parent) as api, Receiver() as receiver:
+        api.add("webhooks", url=receiver.url)
+        with monkeypatch.context() as patch:
+            patch.setattr(deliveries, "enqueue", refuse)
+            api.add("rules", **EVERYWHERE, camera=api.add("cameras", name="yard", url=pacing.name)["id"])
+            until(lambda: "disk is full" in api.get(f"{api.root}/readyz").text)
+            until(lambda: api.health(1)["reports_waiting"] > 1)
+            assert api.items("events") == receiver.events == []
+            mended = time.time()
+        until(lambda: receiver.events and api.get(f"{api.root}/readyz").is_success)
+        stored = api.items("events")
+        assert datetime.fromisoformat(stored[0]["time"]).timestamp() < mended
+        assert len({(event["track"], event["time"]) for event in stored}) == len(stored)
 
 
 def test_s5_over_rtsp_and_a_wrong_password_is_refused(tmp_path, pacing):

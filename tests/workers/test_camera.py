@@ -1,5 +1,6 @@
 """Field cases of streams, from the source through the camera's analysis and the recorder into the store."""
 
+import time
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,7 @@ from functools import partial
 import cv2
 import pytest
 
-from tests.clips import write_clip
+from tests.clips import remux, write_clip
 from tests.rtsp import RtspServer
 from tests.servers import DOOR, EVERYWHERE, until
 from watchline.migrations import open_database
@@ -29,6 +30,7 @@ from watchline.workers.sources.picture import Picture
 from watchline.workers.watcher import Watcher
 
 START = 1_800_000_000
+INTRUDER = EVERYWHERE | {"classes": ["person"]}
 ACROSS = [(-0.1, 0.8), (1.1, 0.8)]
 
 
@@ -107,7 +109,7 @@ def test_s3_twelve_hours_down_is_one_offline_and_one_online_event(site, tmp_path
 
 def test_s5_an_intrusion_that_is_cut_off_is_stored_and_closed(site):
     scene = Scene([Walker(ACROSS, start_seconds=1)])
-    watcher, committed = site.watch(site.order(EVERYWHERE), scene.frames(5.5))
+    watcher, committed = site.watch(site.order(INTRUDER), scene.frames(5.5))
     watcher.went_offline(START + 5.5, "the camera closed the connection")
     committed()
     alarm, offline = site.events()
@@ -121,7 +123,7 @@ def test_s5_an_intrusion_that_is_cut_off_is_stored_and_closed(site):
 
 def test_an_alarm_is_committed_with_its_track_and_picture_while_the_walker_is_still_there(site):
     frames = Scene([Walker(ACROSS, start_seconds=1)]).frames(10)
-    order = site.order(EVERYWHERE)
+    order = site.order(INTRUDER)
     reports = []
     watcher = Watcher(order.setup, order.rules, reports.append)
     for number, frame in enumerate(frames):
@@ -132,6 +134,28 @@ def test_an_alarm_is_committed_with_its_track_and_picture_while_the_walker_is_st
     assert reports[-1].analysed[1] == frame.time
     assert alarm.track in reports[-1].tracks.points["track"]
     assert alarm.track in [thumbnail.track for report in reports for thumbnail in report.thumbnails]
+
+
+def test_s6_wild_stamps_raise_no_loitering_alarm(site, tmp_path):
+    def restamp(index, packet):
+        # All are shown late, because a container cannot hold a picture that is shown before it is decoded.
+        packet.pts += int((4 + {20: 10, 25: -3}.get(index, 0)) * 3600 / packet.time_base)
+        return packet
+
+    scene = Scene([Walker([(-0.02, 0.8), (1.1, 0.8)], start_seconds=0.3)])
+    clip = write_clip(tmp_path / "sane.mp4", (frame.to_bgr() for frame in scene.frames(6)), fps=10)
+    wild = remux(clip, tmp_path / "wild.mp4", restamp)
+    loitering = INTRUDER | {"name": "loitering", "type": "loitering", "seconds": 600}
+    thread = site.thread(site.order(INTRUDER | {"when": "any"}, loitering, url=str(wild)))
+    began = time.time()
+    thread.start()
+    until(lambda: thread.health().frames_decoded > 30)
+    thread.stop()
+    thread.join()
+    until(lambda: len(thread.outbox) == 0)
+    assert {event.what.type for event in site.events()} == {"zone"}
+    times = [began, *(event.what.time for event in site.events()), time.time() + 1]
+    assert times == sorted(times)
 
 
 def test_s8_a_smaller_stream_keeps_the_zones_and_raises_no_burst(site):
