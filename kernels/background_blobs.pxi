@@ -12,7 +12,8 @@ cdef float SOLID_SHARE = 0.85  # solidity 1
 cdef float UNREST_SHARE = 0.03  # taken off for each unit of unrest, so that waves and leaves do get learned
 cdef float CHANCE_SIDES = 30  # noise weighs double on an outline this short, which it could have drawn by chance
 cdef float SHADOW_TIP = 0.45  # the least ratio of brightness in a blob that can pass for a shadow
-cdef float DOUBT_SECONDS = 0.5
+cdef float DOUBT_SECONDS = 0.5  # how much more briefly
+cdef float TRUST_SECONDS = 3  # a background seen this long is not doubted
 cdef float LEAST_OPEN = 0.4  # the part of a still region's outline that must face background for a verdict
 
 cdef struct Outline:
@@ -85,15 +86,17 @@ cdef void adopt_region(State* s, int count) noexcept nogil:
 
 cdef bint is_ghost(State* s, int count) noexcept nogil:
     cdef Outline outline = trace(s, count, True)
-    cdef float lead_seconds = 0
+    cdef float still_seconds = 0, support_seconds = 0
     cdef bint held = False
     cdef int k, cell
     for k in range(count):
         cell = s.region[k]
-        lead_seconds += (s.detail[cell].still_seconds - s.support[cell]) / count
+        still_seconds += s.detail[cell].still_seconds / count
+        support_seconds += s.support[cell] / count
         held |= s.cover[cell] == HELD
     cdef float share = (outline.seen + outline.noise) / (outline.seen + outline.expected + 2 * outline.noise)
-    cdef float limit = DOUBTED_GHOST_SHARE if lead_seconds > DOUBT_SECONDS and not held else GHOST_SHARE
+    cdef bint doubted = support_seconds < smaller(still_seconds - DOUBT_SECONDS, TRUST_SECONDS)
+    cdef float limit = DOUBTED_GHOST_SHARE if doubted and not held else GHOST_SHARE
     return share < limit and outline.open_sides >= larger(LEAST_OPEN * outline.sides, 1)
 
 

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,6 +34,9 @@ DISTURBED_SHARE = 0.8
 """The picture is disturbed when that share of it changes from one frame to the next, or this share differs at all."""
 DISTURBED_LEVELS = 5.0
 """It is also disturbed when the typical cell's error doubles and grows by this much: that is no longer noise."""
+KNOCK_JUMP = 0.04
+KNOCK_PX = 5.0
+"""And when this smaller share changes because the picture has moved by more than shaking accounts for."""
 FLASH_SECONDS = 0.4
 """A disturbance that ends within this time leaves the model as it was."""
 
@@ -64,8 +68,7 @@ class Background:
         self._frame: Frame | None = None
         self._age_seconds = 0.0
         self._next_row = 0.0
-        self._changed_share = 0.0
-        self._noise = math.inf
+        self._changed_share = self._noise = math.inf
         self._disturbed_seconds: float | None = None
 
     def apply(self, frame: Frame, hold: NDArray[np.float32] | None = None) -> Foreground:
@@ -116,8 +119,19 @@ class Background:
         share = self._scene.compare(light.luma_noise, light.chroma_noise)
         if share > min(self._changed_share + DISTURBED_JUMP, DISTURBED_SHARE):
             return False
+        if share > self._changed_share + KNOCK_JUMP and self._displacement_px() > KNOCK_PX:
+            return False
         self._changed_share, self._noise = share, light.luma_noise
         return True
+
+    def _displacement_px(self) -> float:
+        """How far the frame is shifted against the model, or 0 if no shift stands out."""
+        seen, expected = (self._scene.planes[name].copy() for name in ("seen_y", "mean0_y"))
+        if min(seen.shape) < 16:
+            return 0.0
+        window = cv2.createHanningWindow(seen.shape[::-1], cv2.CV_32F)
+        shift, peak = cv2.phaseCorrelate(seen, expected, window)
+        return CELL_PX * math.hypot(*shift) if peak > 0.6 else 0.0  # traffic on a bare road gives lower peaks
 
     def _wait_out(self, seconds: float) -> None:
         self._disturbed_seconds = 0.0 if self._disturbed_seconds is None else self._disturbed_seconds + seconds
@@ -126,8 +140,9 @@ class Background:
 
     def _restart(self) -> None:
         self._scene.restart()
-        self._age_seconds = self._changed_share = 0.0
-        self._noise = math.inf
+        self._age_seconds = 0.0
+        # Nothing is sudden in the next frame, or a view full of waves would start again for ever.
+        self._changed_share = self._noise = math.inf
         self._disturbed_seconds = None
 
     def _learn(self, seconds: float) -> None:
