@@ -92,7 +92,12 @@ cdef uint64_t pack_segment(
 
     cdef Writer writer = Writer(<uint8_t*>(changes + header.changes), 0)
     for index in range(count):
-        for column in range(<int>COLUMNS):
+        put(&writer, steps[<int>X][index], bits[<int>X])
+        put(&writer, steps[<int>Y][index], bits[<int>Y])
+    for index in range(count):
+        put(&writer, steps[<int>TIME][index], bits[<int>TIME])
+    for index in range(count):
+        for column in range(<int>WIDTH, <int>COLUMNS):
             put(&writer, steps[column][index], bits[column])
     for index in range(header.lagged):
         put(&writer, lags[index], header.lag_bits)
@@ -109,7 +114,7 @@ cdef Segment bounds(const Point* before, const Point* points, int count) noexcep
 
 
 cdef inline int cell(int place, int margin) noexcept nogil:
-    return in_picture(in_picture(place) + margin) * CELLS // GRID
+    return cell_of(in_picture(place) + margin)
 
 
 cdef uint64_t coarse_cells(Segment segment) noexcept nogil:
@@ -177,8 +182,10 @@ def unpack_pieces(bytes packed, const int64_t[::1] wanted, out_array):
     with nogil:
         for index in range(wanted.shape[0]):
             piece = &block.pieces[wanted[index]]
+            for count in range(SEGMENT_POINTS + 1):
+                points[count].track = piece.track
             for segment in range(first_segment(&block, wanted[index]), piece.segments_end):
-                count = unpack(&block, segment, piece.track, points)
+                count = unpack(&block, segment, points)
                 if count < 0:
                     break
                 memcpy(out + rows, points + 1, count * sizeof(Point))

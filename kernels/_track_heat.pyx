@@ -13,15 +13,11 @@ def add(bytes packed, int64_t start, int64_t end, const int64_t[::1] layers, int
     cdef const Point* point
     with nogil:
         for index in range(segments):
-            count = unpack(&block, index, 0, points)
+            count = unpack(&block, index, points)
             if count < 0:
                 break
             for step in range(count):
                 point = &points[step + 1]
                 if start <= point.time < end and layers[point.look.label] >= 0:
-                    heat[
-                        layers[point.look.label],
-                        in_picture(point.y) * CELLS // GRID,
-                        in_picture(point.x) * CELLS // GRID,
-                    ] += point.time - points[step].time
+                    heat[layers[point.look.label], cell_of(point.y), cell_of(point.x)] += point.time - points[step].time
     return count >= 0

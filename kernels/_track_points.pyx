@@ -35,8 +35,8 @@ def quantise(seen_array, ended, int64_t known, bint overhead, out_array):
         out.known = known
         out.x = on_grid(seen.box[0] + seen.box[2] / 2, -2, 3)
         out.y = on_grid(seen.box[1] + seen.box[3] * drop, -2, 3)
-        out.width = on_grid(seen.box[2], 0, 4)
-        out.height = on_grid(seen.box[3], 0, 4)
+        out.width = on_grid(seen.box[2] / SIZE_STEP, 0, 2)
+        out.height = on_grid(seen.box[3] / SIZE_STEP, 0, 2)
         out.look = Look(seen.label, seen.colours[0], seen.colours[1], OVERHEAD if overhead else 0)
         out.score = (on_grid(seen.score, 0, 1) * SCORE_STEPS + GRID // 2) // GRID
         seen += 1

@@ -15,17 +15,22 @@ cdef extern from *:
     """
     #ifdef __GNUC__
     #define WL_PREFETCH(memory) __builtin_prefetch(memory)
+    #define WL_ONE_COPY __attribute__((flatten, noinline)) void
     #else
+    #define WL_ONE_COPY void
     #define WL_PREFETCH(memory)
     #endif
     """
+    ctypedef void one_copy "WL_ONE_COPY"
     void prefetch "WL_PREFETCH"(const void* memory) noexcept nogil
 
-cdef enum:
-    LOOK_AHEAD = 64  # pieces whose data is asked for before the first of them is unpacked
 
-# Running sums of flagged cells, so that four look-ups tell whether any rectangle holds one.
-ctypedef uint16_t Sums[CELLS + 1][CELLS + 1]
+cdef one_copy follow(const Rule* rule, Watch* watch, const Point* point, Marks* marks) noexcept nogil:
+    # Live and search run the same instructions: two inlined copies could round differently.
+    watch_point(rule, watch, point, marks)
+
+
+include "track_scan.pxi"
 
 
 cdef Shape shape_of(const double[:, ::1] corners) noexcept:
@@ -37,25 +42,14 @@ cdef Shape shape_of(const double[:, ::1] corners) noexcept:
     return shape
 
 
-cdef inline bint touches(const Sums sums, const Segment* segment) noexcept nogil:
-    cdef int left = segment.left % CELLS, right = segment.right % CELLS + 1
-    cdef int top = segment.top % CELLS, bottom = segment.bottom % CELLS + 1
-    return sums[bottom][right] + sums[top][left] != sums[top][right] + sums[bottom][left]
-
-
-cdef inline void add_cell(Sums sums, int row, int column, bint flagged) noexcept nogil:
-    sums[row + 1][column + 1] = flagged + sums[row][column + 1] + sums[row + 1][column] - sums[row][column]
-
-
 cdef class Watcher:
     cdef Rule rule
     cdef Marks marks
     cdef Watch* watches  # of the tracks that may get more points
     cdef Py_ssize_t watch_count, watch_room, cursor
     cdef object arrays
-    cdef Sums near  # cells in which something can begin
-    cdef Sums edge  # cells in which a visit can end
-    cdef readonly uint64_t first_cells, last_cells  # a track that the rule reports touches one of each, of 8 x 8
+    cdef Maps maps
+    cdef bint mapped
 
     def __init__(self, int kind, int wanted, shape, target, arrow, double reach, int64_t duration, filter, grounds):
         self.arrays = shape, target, grounds
@@ -71,12 +65,6 @@ cdef class Watcher:
 
     def set_labels(self, bytes passing):
         memcpy(self.rule.labels, <const char*>passing, 256)
-
-    cdef void follow(self, Watch* watch, const Point* points, int count) noexcept nogil:
-        # Always reached through the method table: two inlined copies could round differently.
-        cdef int index
-        for index in range(count):
-            watch_point(&self.rule, watch, &points[index], &self.marks)
 
     cdef Watch* watch_of(self, int64_t track) noexcept nogil:
         # Frame after frame the tracks come in the same order, so the search starts at the last one found.
@@ -113,7 +101,7 @@ cdef class Watcher:
                 watch_end(&self.rule, watch, points[index].known, &self.marks)
                 self.forget(watch)
             else:
-                self.follow(watch, &points[index], 1)
+                follow(&self.rule, watch, &points[index], &self.marks)
 
     def feed(self, points_array):
         cdef const Point* points = <const Point*>address(points_array)
@@ -139,106 +127,36 @@ cdef class Watcher:
             earliest = min(earliest, undecided_since(&self.watches[index]))
         return earliest
 
-    def map_cells(self):
-        cdef const Rule* rule = &self.rule
-        cdef double size = GRID // CELLS, radius = 0.75 * size  # a little over half a cell's diagonal
-        cdef bint on_edge, first, last
-        cdef Place middle
-        cdef int row, column
-        for row in range(CELLS):
-            for column in range(CELLS):
-                middle = Place((column + 0.5) * size, (row + 0.5) * size)
-                on_edge = rule.kind != PATH and not is_clear(&rule.shape, middle, radius)
-                first = last = on_edge or (rule.kind not in (LINE, PATH) and contains(&rule.shape, middle))
-                if rule.kind == ROUTE:
-                    last = not is_clear(&rule.target, middle, radius) or contains(&rule.target, middle)
-                elif rule.kind == PATH:
-                    first = distance(middle, rule.shape.corners[0]) <= rule.reach + radius
-                    last = distance(middle, rule.shape.corners[rule.shape.edges]) <= rule.reach + radius
-                add_cell(self.edge, row, column, on_edge)
-                add_cell(self.near, row, column, first or (last and rule.kind == ROUTE))
-                self.first_cells |= <uint64_t>first << (row // 8 * 8 + column // 8)
-                self.last_cells |= <uint64_t>last << (row // 8 * 8 + column // 8)
+    cdef Maps* mapped_cells(self) noexcept:
+        if not self.mapped:
+            map_cells(&self.rule, &self.maps)
+            self.mapped = True
+        return &self.maps
 
-    cdef inline bint can_skip(self, const Watch* watch, const Segment* segment) noexcept nogil:
-        """Whether the segment would change nothing but the last point."""
-        if self.rule.filter.needs_speed or watch.net or watch.reached or watch.target.phase != OUTSIDE:
-            return False
-        if watch.visit.phase == OUTSIDE:
-            return not touches(self.near, segment)
-        return (
-            watch.visit.phase == INSIDE and watch.visit.within and watch.reported
-            and self.rule.kind in (ZONE, LOITERING) and not touches(self.edge, segment)
-        )
+    def may_mark(self, uint64_t cells):
+        return cells & self.mapped_cells().first_cells != 0 and cells & self.maps.last_cells != 0
 
-    cdef bint scan_piece(self, const Block* block, Py_ssize_t index, Watch* watch, bint whole) noexcept nogil:
-        """Returns False if the block is damaged."""
-        cdef const Piece* piece = &block.pieces[index]
-        cdef Point points[SEGMENT_POINTS + 1]
-        cdef uint32_t segment, first = first_segment(block, index)
-        cdef bint skipped = False, needed
-        cdef int count
-        for segment in range(first, piece.segments_end):
-            # The index knows nothing of the steps to other blocks, and a track that ends inside leaves at its end.
-            needed = not whole and segment == first
-            if segment + 1 == piece.segments_end:
-                needed = not whole or (watch.visit.phase == INSIDE and self.rule.wanted & LEAVE)
-            if not needed and self.can_skip(watch, &block.segments[segment]):
-                skipped = True
-                continue
-            count = unpack(block, segment, piece.track, points)
-            if count < 0:
-                return False
-            if skipped:
-                watch.last, watch.started, skipped = moment_of(&points[0]), True, False
-                watch.armed |= self.rule.kind == LINE
-            self.follow(watch, points + 1, count)
-        if piece.end_known != STILL_OPEN:
-            watch_end(&self.rule, watch, block.base_time + piece.end_known, &self.marks)
-            if not whole:
-                self.forget(watch)
-        return True
-
-    cdef bint scan_whole(self, const Block* block) noexcept nogil:
-        cdef Py_ssize_t chosen[LOOK_AHEAD]
-        cdef Py_ssize_t index = 0, count, turn
-        cdef const Piece* piece
-        cdef uint32_t segment
-        cdef bint near
-        cdef Watch watch
-        while index < block.piece_count:
-            count = 0
-            while index < block.piece_count and count < LOOK_AHEAD:
-                piece, near = &block.pieces[index], False
-                if piece.cells & self.first_cells and piece.cells & self.last_cells:
-                    for segment in range(first_segment(block, index), piece.segments_end):
-                        if touches(self.near, &block.segments[segment]):
-                            near = True
-                            prefetch(block.data + block.segments[segment].offset)
-                            prefetch(block.data + block.segments[segment].offset + 64)
-                chosen[count] = index
-                count += near
-                index += 1
-            for turn in range(count):
-                begin(&watch, block.pieces[chosen[turn]].track)
-                if not self.scan_piece(block, chosen[turn], &watch, True):
-                    return False
-        return True
-
-    cdef bint scan_cut(self, const Block* block) noexcept nogil:
+    cdef void scan_cut(self, Scan* scan) noexcept nogil:
         cdef Py_ssize_t index
         cdef Watch* watch
-        for index in range(block.piece_count):
-            watch = self.watch_of(block.pieces[index].track)
-            if watch != NULL and not self.scan_piece(block, index, watch, False):
-                return False
-        return True
+        for index in range(scan.block.piece_count):
+            watch = self.watch_of(scan.block.pieces[index].track)
+            if watch == NULL:
+                return
+            scan_piece(scan, index, watch, False)
+            if scan.block.pieces[index].end_known != STILL_OPEN:
+                self.forget(watch)
 
     def scan(self, bytes packed, bint whole):
-        cdef Block block = opened(packed)
-        cdef bint sound
-        with nogil:
-            sound = self.scan_whole(&block) if whole else self.scan_cut(&block)
-        if not sound:
+        cdef Scan scan = Scan(&self.rule, self.mapped_cells(), &self.marks, opened(packed), False)
+        if not whole and len(packed) < 4000:
+            self.scan_cut(&scan)
+        else:
+            with nogil:
+                if whole:
+                    scan_whole(&scan)
+                else:
+                    self.scan_cut(&scan)
+        if scan.damaged:
             raise ValueError("a block of tracks is damaged")
         return self.marks.count + self.marks.exhausted

@@ -1,10 +1,12 @@
 # The layout of a stored point, which kernels/track_points.py repeats as a NumPy type.
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+include "vector.pxi"
 
 cdef enum:
     GRID = 2048
+    SIZE_STEP = 2
     SCORE_STEPS = 20
     ENDS = 1
     OVERHEAD = 2
@@ -41,9 +43,13 @@ cdef inline int in_picture(int place) noexcept nogil:
     return clamp(place, 1, GRID - 1)
 
 
+cdef inline int cell_of(int place) noexcept nogil:
+    return <unsigned>in_picture(place) // (GRID // CELLS)
+
+
 cdef inline int dead_band(const Point* point) noexcept nogil:
     """How far a box's position jitters: a tenth of its longer side. Blocks are indexed with this margin."""
-    return clamp(max(point.width, point.height) // 10, MIN_BAND, MAX_BAND)
+    return clamp(max(point.width, point.height) * SIZE_STEP // 10, MIN_BAND, MAX_BAND)
 
 
 cdef inline void* address(object array, bint writable=False) except? NULL:

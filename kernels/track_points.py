@@ -10,6 +10,9 @@ from watchline.kernels import _track_points
 GRID = 2048
 """Steps across the picture, in both directions: half a pixel at the usual analysis size."""
 
+SIZE_GRID = 1024
+"""The same for a box's width and height."""
+
 SCORE_STEPS = 20
 
 ENDS = 1
@@ -67,5 +70,5 @@ def joined(parts: Sequence[NDArray[np.void]], dtype: np.dtype[np.void] = STORED)
 def boxes(points: Stored) -> NDArray[np.float64]:
     """Left, top, width and height as shares of the picture."""
     drop = np.where(points["flags"] & OVERHEAD, 0.5, 1.0)
-    left, top = points["x"] - points["width"] / 2, points["y"] - points["height"] * drop
-    return np.stack([left, top, points["width"], points["height"]], axis=1, dtype=np.float64) / GRID
+    width, height = points["width"] / SIZE_GRID, points["height"] / SIZE_GRID
+    return np.stack([points["x"] / GRID - width / 2, points["y"] / GRID - height * drop, width, height], axis=1)

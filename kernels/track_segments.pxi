@@ -109,48 +109,81 @@ cdef inline uint64_t low_bits(int bits) noexcept nogil:
     return (<uint64_t>1 << bits) - 1
 
 
-cdef int unpack(const Block* block, uint32_t segment, int64_t track, Point* out) noexcept nogil:
-    """Writes the point before the segment to out[0] and its own after it. Returns their number, or -1 if damaged."""
+cdef inline const uint8_t* steps_of(const Header* header) noexcept nogil:
+    """After the changes of look come all steps of x and y, then of time, then of size and score, then the lags."""
+    return <const uint8_t*>(header + 1) + header.changes * sizeof(Change)
+
+
+cdef inline const Header* header_of(const Block* block, uint32_t segment) noexcept nogil:
+    """NULL if the segment is damaged. Otherwise unpacking it reads nothing outside the block."""
     cdef uint64_t offset = block.segments[segment].offset
     if offset + sizeof(Header) > block.data_size:
-        return -1
+        return NULL
     cdef const Header* header = <const Header*>(block.data + offset)
-    cdef const Change* changes = <const Change*>(header + 1)
-    cdef const uint8_t* data = <const uint8_t*>(changes + header.changes)
-    cdef int count = header.count, time_bits = header.time_bits, score_bits = header.score_bits
-    cdef int x_bits = header.place_bits & 15, y_bits = header.place_bits >> 4
-    cdef int width_bits = header.size_bits & 15, height_bits = header.size_bits >> 4
-    cdef int motion_bits = x_bits + y_bits, box_bits = width_bits + height_bits
-    cdef uint64_t position = 0, size = count * (time_bits + motion_bits + box_bits + score_bits)
-    size += header.lagged * header.lag_bits
+    cdef int bits = (header.place_bits & 15) + (header.place_bits >> 4) + header.time_bits + header.score_bits
+    bits += (header.size_bits & 15) + (header.size_bits >> 4)
+    cdef uint64_t size = (header.count * bits + header.lagged * header.lag_bits + 7) >> 3
     if (
-        not 0 < count <= SEGMENT_POINTS or header.lagged > count or max(time_bits, header.lag_bits) > 32
-        or score_bits > 15 or <uint64_t>(data - block.data) + (size + 7) // 8 > block.data_size
+        not 0 < header.count <= SEGMENT_POINTS or header.lagged > header.count or header.score_bits > 15
+        or max(header.time_bits, header.lag_bits) > 32 or steps_of(header) - block.data + size > block.data_size
     ):
-        return -1
+        return NULL
+    return header
 
-    cdef int64_t word, time = block.base_time + header.time, time_step = header.time_step - half_range(time_bits)
-    cdef int x = header.x, y = header.y, width = header.width, height = header.height, score = header.score
-    cdef int x_step = header.x_step - half_range(x_bits), y_step = header.y_step - half_range(y_bits)
-    cdef int index, later
-    out[0] = Point(track, time, time, x, y, width, height, header.look, score)
-    for index in range(1, count + 1):
-        time += bits_at(data, position, low_bits(time_bits)) + time_step
-        position += time_bits
-        word = bits_at(data, position, low_bits(motion_bits))
-        position += motion_bits
+
+cdef inline void unpack_places(const Header* header, Point* out) noexcept nogil:
+    """Sets x and y: of the point before the segment in out[0], and of its own points after it."""
+    cdef const uint8_t* data = steps_of(header)
+    cdef int x_bits = header.place_bits & 15, bits = x_bits + (header.place_bits >> 4)
+    cdef int x = header.x, x_step = header.x_step - half_range(x_bits)
+    cdef int y = header.y, y_step = header.y_step - half_range(bits - x_bits)
+    cdef int64_t word
+    cdef Py_ssize_t index, count = header.count
+    out.x, out.y = x, y
+    for index in range(count):
+        word = bits_at(data, index * bits, low_bits(bits))
         x += (word & low_bits(x_bits)) + x_step
         y += (word >> x_bits) + y_step
-        word = bits_at(data, position, low_bits(box_bits + score_bits))
-        position += box_bits + score_bits
+        out[index + 1].x, out[index + 1].y = x, y
+
+
+cdef inline void unpack_rest(const Header* header, int64_t base_time, Point* out) noexcept nogil:
+    """Sets all other fields but the track."""
+    cdef const uint8_t* data = steps_of(header)
+    cdef const Change* changes = <const Change*>(header + 1)
+    cdef int time_bits = header.time_bits, width_bits = header.size_bits & 15, height_bits = header.size_bits >> 4
+    cdef int box_bits = width_bits + height_bits, rest_bits = box_bits + header.score_bits
+    cdef int width = header.width, height = header.height, score = header.score
+    cdef int score_step = -half_range(header.score_bits)
+    cdef int64_t word, time = base_time + header.time, time_step = header.time_step - half_range(time_bits)
+    cdef Py_ssize_t index, later, count = header.count
+    cdef uint64_t position = count * ((header.place_bits & 15) + (header.place_bits >> 4))
+    cdef Look look = header.look
+    out.time, out.look = time, look
+    for index in range(1, count + 1):
+        time += bits_at(data, position, low_bits(time_bits)) + time_step
+        out[index].time, out[index].known, out[index].look = time, time, look
+        position += time_bits
+    for index in range(1, count + 1):
+        word = bits_at(data, position, low_bits(rest_bits))
+        position += rest_bits
         width += (word & low_bits(width_bits)) - half_range(width_bits)
         height += (word >> width_bits & low_bits(height_bits)) - half_range(height_bits)
-        score += (word >> box_bits) - half_range(score_bits)
-        out[index] = Point(track, time, time, x, y, width, height, header.look, score)
+        score += (word >> box_bits) + score_step
+        out[index].width, out[index].height, out[index].score = width, height, score
     for index in range(1, header.lagged + 1):
         out[index].known += bits_at(data, position, low_bits(header.lag_bits)) - half_range(header.lag_bits)
         position += header.lag_bits
     for index in range(header.changes):
         for later in range(changes[index].index + 1, count + 1):
             out[later].look = changes[index].look
-    return count
+
+
+cdef inline int unpack(const Block* block, uint32_t segment, Point* out) noexcept nogil:
+    """Returns the number of the segment's own points, or -1 if it is damaged."""
+    cdef const Header* header = header_of(block, segment)
+    if header == NULL:
+        return -1
+    unpack_places(header, out)
+    unpack_rest(header, block.base_time, out)
+    return header.count

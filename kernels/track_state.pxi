@@ -172,6 +172,6 @@ cdef inline bint passes(const Rule* rule, const Watch* watch, const Point* point
         return True
     metres = standing_height(
         ground_at(rule, point.time), <double>point.x / GRID, <double>point.y / GRID,
-        <double>(point.y - point.height) / GRID,
+        <double>(point.y - point.height * SIZE_STEP) / GRID,
     )
     return wanted.min_metres <= metres <= wanted.max_metres

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from watchline.kernels import _watch
 from watchline.kernels.ground import GROUND, Grounds
-from watchline.kernels.track_points import GRID, STORED, Stored
+from watchline.kernels.track_points import GRID, SIZE_GRID, STORED, Stored
 
 Corners = Sequence[tuple[float, float]]
 
@@ -117,8 +117,8 @@ class Watcher:
         if grounds.dtype != GROUND or ((plan.filter.needs_metres or plan.filter.needs_speed) and not len(grounds)):
             raise ValueError("a filter in metres needs a ground")
         limits = asdict(plan.filter) | {
-            "min_height": plan.filter.min_height * GRID,
-            "max_height": plan.filter.max_height * GRID,
+            "min_height": plan.filter.min_height * SIZE_GRID,
+            "max_height": plan.filter.max_height * SIZE_GRID,
             "needs_metres": plan.filter.needs_metres,
             "needs_speed": plan.filter.needs_speed,
         }
@@ -133,7 +133,6 @@ class Watcher:
             limits,
             np.ascontiguousarray(grounds),
         )
-        self._mapped = False
         self.set_labels(range(256))
 
     def set_labels(self, passing: Collection[int]) -> None:
@@ -147,12 +146,10 @@ class Watcher:
 
     def may_mark(self, cells: int) -> bool:
         """Whether whole tracks that touch only these of the 8 x 8 cells can leave a mark."""
-        self._map()
-        return bool(cells & self._kernel.first_cells and cells & self._kernel.last_cells)
+        return self._kernel.may_mark(cells)
 
     def scan(self, packed: bytes, *, whole: bool) -> int:
         """As `feed`, for a packed block. `whole` promises that none of its tracks has a row elsewhere."""
-        self._map()
         return self._kernel.scan(packed, whole)
 
     def take(self) -> Marks:
@@ -161,8 +158,3 @@ class Watcher:
     def undecided_since(self) -> int:
         """No entry or leave before this time, in ms, still awaits its stay."""
         return self._kernel.undecided_since()
-
-    def _map(self) -> None:
-        if not self._mapped:
-            self._kernel.map_cells()
-            self._mapped = True

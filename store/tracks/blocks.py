@@ -2,6 +2,7 @@
 
 import secrets
 import struct
+import zlib
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -56,7 +57,15 @@ def _heat_grids(labels: NDArray[np.uint8], *packs: bytes) -> bytes:
     grids = np.zeros(len(present), HEAT)
     grids["label"] = present
     grids["milliseconds"] = np.clip(sum(heat(packed, present) for packed in packs), 0, 2**32 - 1)
-    return grids.tobytes()
+    # Most of the high bytes are zero, and compress best side by side.
+    return zlib.compress(grids.view(np.uint8).reshape(-1, 4).T.tobytes(), 1)
+
+
+def expanded(part: Part, stored: bytes) -> bytes:
+    """A part as readers take it: `heat` is then a row of HEAT."""
+    if part == "heat" and stored:
+        return np.column_stack(np.frombuffer(zlib.decompress(stored), np.uint8).reshape(4, -1)).tobytes()
+    return stored
 
 
 def build(

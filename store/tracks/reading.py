@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from watchline.kernels.track_blocks import contents, pack, unpack
-from watchline.kernels.track_points import ENDS, GRID, SCORE_STEPS, Stored, boxes, joined
+from watchline.kernels.track_points import ENDS, GRID, SCORE_STEPS, SIZE_GRID, Stored, boxes, joined
 from watchline.rules.filters import labels_of
 from watchline.store.tracks.blocks import Block, read_open_tracks
 from watchline.store.tracks.runs import EARLIEST, Run, find_runs, get_run, milliseconds
@@ -116,8 +116,8 @@ def _load(run: Run, first: Block, number: int) -> Track | None:
         start=int(points["time"][0]) / 1000,
         end=int(last["time"]) / 1000,
         open=len(points) == len(rows) and not run.closed,
-        width=round(float(np.median(points["width"])) / GRID, 4),
-        height=round(float(np.median(points["height"])) / GRID, 4),
+        width=round(float(np.median(points["width"])) / SIZE_GRID, 4),
+        height=round(float(np.median(points["height"])) / SIZE_GRID, 4),
         colours=(COLOURS[last["upper"]], COLOURS[last["lower"]]),
         classes=run.classes,
         packs=[pack(piece) for piece in pieces],  # a page of cars that are parked for weeks stays small

@@ -8,7 +8,7 @@ from functools import cached_property
 from sqlalchemy import Connection, bindparam, func, select
 
 from watchline.store.tracks import cache
-from watchline.store.tracks.blocks import Block, Part, build, read_open_tracks
+from watchline.store.tracks.blocks import Block, Part, build, expanded, read_open_tracks
 from watchline.store.tracks.compaction import take_from_log
 from watchline.store.tracks.tables import blocks, runs
 
@@ -69,10 +69,10 @@ class Run:
 
     def read(self, block: Block, part: Part) -> bytes:
         if block.token in self._fresh_parts:
-            return self._fresh_parts[block.token][part]
+            return expanded(part, self._fresh_parts[block.token][part])
         content = cache.parts.get((block.token, part))
         if content is None:
-            content = bytes(self.connection.execute(_PARTS[part], {"token": block.token}).scalar_one())
+            content = expanded(part, self.connection.execute(_PARTS[part], {"token": block.token}).scalar_one())
             cache.parts.put((block.token, part), content)
         return content
 

@@ -37,7 +37,7 @@ def test_the_chunk_holds_the_boxes_and_the_ends(overhead):
         engine.process(update)
     chunk = pickle.loads(pickle.dumps(engine.drain()))
     points, end = chunk.points[:-1], chunk.points[-1]
-    assert np.abs(boxes(points) - walk.rows(1)["box"]).max() <= 1 / GRID
+    assert np.abs(boxes(points) - walk.rows(1)["box"]).max() <= 1.5 / GRID
     assert (points["time"] - chunk.started).tolist() == list(range(0, 2001, 100))
     assert (points["known"] - points["time"])[:4].tolist() == [200, 100, 0, 0]
     assert (end["flags"], end["known"]) == (ENDS, chunk.known)

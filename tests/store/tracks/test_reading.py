@@ -43,7 +43,7 @@ def test_every_point_survives_any_cutting_and_compaction(connection, small_block
     for number, walk in enumerate(walks, 1):
         points, given = get_track(connection, TrackId(1, 1, number)).stored_points(), walk.rows(number)
         assert points["time"].tolist() == np.round((given["time"] + MIDNIGHT - 30) * 1000).tolist()
-        assert np.abs(boxes(points) - given["box"]).max() <= 1 / GRID
+        assert np.abs(boxes(points) - given["box"]).max() <= 1.5 / GRID
 
 
 @pytest.mark.parametrize("seed", range(3))
