@@ -131,7 +131,9 @@ class Background:
             return 0.0
         window = cv2.createHanningWindow(seen.shape[::-1], cv2.CV_32F)
         shift, peak = cv2.phaseCorrelate(seen, expected, window)
-        return CELL_PX * math.hypot(*shift) if peak > 0.6 else 0.0  # traffic on a bare road gives lower peaks
+        cells = math.hypot(*shift)
+        # Traffic on a bare road gives middling peaks too, but far off.
+        return CELL_PX * cells if peak > (0.3 if cells < 6 else 0.6) else 0.0
 
     def _wait_out(self, seconds: float) -> None:
         self._disturbed_seconds = 0.0 if self._disturbed_seconds is None else self._disturbed_seconds + seconds
