@@ -43,6 +43,21 @@ cdef inline void cell_bounds(const float* box, float margin, int rows, int colum
     out[3] = <int>max(0, min(rows, ceilf((box[1] + (1 + margin / 2) * box[3]) / CELL_PX)))
 
 
+def shares(const uint8_t[:, ::1] cells, const float[:, ::1] boxes):
+    cdef int bounds[4]
+    cdef int x, y
+    cdef Py_ssize_t i
+    result = np.zeros(boxes.shape[0], np.float32)
+    cdef float[::1] out = result
+    for i in range(boxes.shape[0]):
+        cell_bounds(&boxes[i, 0], 0, cells.shape[0], cells.shape[1], bounds)
+        for y in range(bounds[1], bounds[3]):
+            for x in range(bounds[0], bounds[2]):
+                out[i] += cells[y, x]
+        out[i] /= 255 * max((bounds[2] - bounds[0]) * (bounds[3] - bounds[1]), 1)
+    return result
+
+
 cdef void fill_piece(uint8_t[:, ::1] cells, int32_t* stack, int x, int y, float* out) noexcept nogil:
     """Erase the piece that holds this cell, and write its box and area."""
     cdef int rows = cells.shape[0], columns = cells.shape[1], depth = 1, left = x, right = x, top = y, bottom = y

@@ -4,6 +4,8 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float32]
 _Step = tuple[bytes, list[int], list[tuple[int, tuple[float, float, float, float]]], float]
 
+REST: float
+
 class Tracks:
     def __init__(self, width: float, height: float, unknown_label: int) -> None: ...
     def resize(self, width: float, height: float) -> None: ...

@@ -5,7 +5,7 @@ include "boxes.pxi"
 include "looks.pxi"
 include "tracker_motion.pxi"
 include "tracker_state.pxi"
-include "tracker_movers.pxi"
+include "tracker_confirm.pxi"
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
@@ -24,9 +24,6 @@ cdef float DIRECT_SECONDS = 0.7  # a track hidden for longer continues only thro
 cdef float TENTATIVE_SECONDS = 0.35
 cdef float LOST_SECONDS = 5
 cdef float GONE_SECONDS = 0.7  # after leaving the picture
-cdef float CONFIRM_MOVING = 0.8
-cdef float CONFIRM_STILL = 2.5
-cdef float MOVED = 0.1
 cdef float REPORT_EVIDENCE = 0.6
 cdef float MISS_EVIDENCE = 0.15
 cdef float LINK_GATE = 12
@@ -35,6 +32,8 @@ cdef float LINK_SPEED_GAIN = 0.5
 cdef float DUPLICATE_IOU = 0.5
 cdef float REST_SECONDS = 3
 cdef float BETTER_VIEW = 1.3
+
+REST = REST_SECONDS
 
 
 cdef class Tracks:
@@ -165,7 +164,7 @@ cdef class Tracks:
     cdef judge(self, Track* t, const Detection* found, int count, int j, list points, list views):
         """Confirm a track that was just seen, and report its points if it has earned them."""
         cdef float picture[4]
-        if not t.id and self.deserves_id(t):
+        if not t.id and (t.label != BLOB or self.unknown_label >= 0) and deserves_id(t, self.time):
             self.confirm(t)
         if not t.id or (t.evidence < REPORT_EVIDENCE and found[j].score < STRONG):
             return
@@ -183,11 +182,6 @@ cdef class Tracks:
         if view >= BETTER_VIEW * t.best_view:
             t.best_view = view + 1e-6
             views.append((t.id, (box[0], box[1], box[2], box[3])))
-
-    cdef bint deserves_id(self, const Track* t) noexcept:
-        if t.label == BLOB:
-            return self.unknown_label >= 0 and is_real_mover(t, self.time)
-        return t.hits >= 3 and t.evidence >= (CONFIRM_MOVING if travelled(t) > MOVED else CONFIRM_STILL)
 
     cdef void confirm(self, Track* t) noexcept:
         """Continue the lost track that fits best, or take a new id."""

@@ -57,6 +57,11 @@ class Window:
         if not (1 <= self.object_cells <= 64 and 0.01 <= self.aspect <= 100):
             raise ValueError("a window's object is 1 to 64 cells tall, with an aspect from 0.01 to 100")
 
+    @property
+    def height_px(self) -> float:
+        """The object height that is described without enlarging or shrinking the picture."""
+        return self.object_cells * CELL_SAMPLES
+
 
 class Picture:
     """A luma plane and, if there is one, its foreground mask, ready to be described at any scale."""

@@ -39,6 +39,13 @@ def unclaimed(cells: NDArray[np.uint8], blobs: NDArray[np.float32], claims: Boxe
     return _regions.unclaimed(cells.copy(), blobs, np.ascontiguousarray(claims))
 
 
+def foreground_shares(cells: NDArray[np.uint8], boxes: Boxes) -> NDArray[np.float32]:
+    """How much of each box is foreground, from 0 to 1. What lies outside the picture is left out."""
+    if boxes.shape[1] < 4:
+        raise ValueError("a box needs four values")
+    return _regions.shares(cells, np.ascontiguousarray(boxes))
+
+
 class Planner:
     def __init__(self, window: Window, sizes: Sizes) -> None:
         if not (sizes.smallest > 0 and sizes.step > 1 and sizes.tolerance >= 0):

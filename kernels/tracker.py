@@ -12,6 +12,8 @@ from watchline.kernels.looks import LOOK_VALUES
 MAX_CLASSES = 16
 BLOB = -1
 """The class of a detection that is only foreground, and of a track that no model has claimed."""
+REST_SECONDS = _tracker.REST
+"""An object that is still for longer is resting: it may go unseen without harm, and gets a point a second."""
 
 # The columns of `Tracks.expected`, after the box and the standard deviations of its centre's x and y.
 LABEL, CONFIRMED, UNSEEN_SECONDS, STILL_SECONDS = 6, 7, 8, 9

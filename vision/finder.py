@@ -4,34 +4,59 @@ import numpy as np
 from numpy.typing import NDArray
 
 from watchline.kernels.boxes import Boxes
-from watchline.kernels.hog import Picture
+from watchline.kernels.hog import Picture, Regions, Window
 from watchline.kernels.regions import Planner, Sizes
 from watchline.vision.model import SCALE_STEP, Model, one_each
 from watchline.vision.perspective import Perspective
 from watchline.vision.silhouette import with_silhouette
 
 WEAKEST_MARGIN = -0.7
+SURE_MARGIN = 0.4
+"""The margin of a detection with a confidence of one half."""
+CONFIDENCE_SLOPE = 2.5
 BUDGET_CELLS = 5000
 """HOG cells a frame for finding new objects. Following a track takes about 300 more."""
 SMALLEST_SHARE = 0.6
 """Of the model's own height. Smaller objects show too little to be told apart, and stay `unknown`."""
-SIZE_PENALTY = 0.1
 TOLERANCE_SPREADS = 1.5
+MISFIT_PENALTY = 0.07
+MAX_MISFIT_PENALTY = 1.2
+STRIDE_ASPECT = 0.41
+EXPLORE_EVERY = 4
+"""Frames. The search then ignores the perspective, so that a child or someone on a stair is still found."""
 
 
 class Finder:
     def __init__(self, model: Model, size: tuple[int, int], perspective: Perspective | None = None) -> None:
-        self._model = with_silhouette(model)
+        self._template = with_silhouette(model).template
         self._perspective = perspective and perspective.in_pixels(size)
-        plane = (0.0, 0.0, 0.0, 0.0)
-        if known := self._perspective:
-            plane = (known.base, known.across, known.down, max(TOLERANCE_SPREADS * known.spread, SCALE_STEP**0.5 - 1))
-        self._smallest_px = SMALLEST_SHARE * model.height_px
-        self._planner = Planner(model.window, Sizes(*plane, self._smallest_px, 1.2 * size[1], SCALE_STEP))
+        self._planners = [planner(model.window, size, known) for known in (None, perspective)]
+        self._frames = 0
 
     def find(self, picture: Picture, tracks: NDArray[np.float32], pieces: NDArray[np.float32]) -> Boxes:
-        """Boxes and their margins, near the expected `tracks` and on the unclaimed `pieces` of foreground."""
-        found = self._model.template.scan(picture, self._planner.plan(tracks, pieces, BUDGET_CELLS), WEAKEST_MARGIN)
+        """Boxes and their confidence, near the expected `tracks` and on the unclaimed `pieces` of foreground."""
+        self._frames += 1
+        return self.find_in(picture, self._planners[self._frames % EXPLORE_EVERY > 0].plan(tracks, pieces, BUDGET_CELLS))
+
+    def find_in(self, picture: Picture, regions: Regions) -> Boxes:
+        found = self._template.scan(picture, regions, WEAKEST_MARGIN)[:, :5]
+        if not len(found):
+            return found
         if self._perspective:
-            found[:, 4] -= SIZE_PENALTY * np.square(self._perspective.errors(found) / self._perspective.spread)
-        return one_each(found[found[:, 4] >= WEAKEST_MARGIN])
+            found[:, 4] -= np.minimum(MISFIT_PENALTY * self._perspective.misfit(found), MAX_MISFIT_PENALTY)
+            found = found[found[:, 4] >= WEAKEST_MARGIN]
+        found = one_each(found)
+        if self._template.window.aspect < 0.6:
+            more = np.maximum(STRIDE_ASPECT * found[:, 3] - found[:, 2], 0)
+            found[:, 0] -= more / 2
+            found[:, 2] += more
+        found[:, 4] = 0.5 + 0.5 * np.tanh(CONFIDENCE_SLOPE / 2 * (found[:, 4] - SURE_MARGIN))
+        return found
+
+
+def planner(window: Window, size: tuple[int, int], perspective: Perspective | None) -> Planner:
+    plane = (0.0, 0.0, 0.0, 0.0)
+    if perspective:
+        known = perspective.in_pixels(size)
+        plane = (known.base, known.across, known.down, max(TOLERANCE_SPREADS * known.spread, SCALE_STEP**0.5 - 1))
+    return Planner(window, Sizes(*plane, SMALLEST_SHARE * window.height_px, 1.2 * size[1], SCALE_STEP))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from watchline.kernels.boxes import Boxes, merge
-from watchline.kernels.hog import CELL_SAMPLES, Picture, Regions, Template, Window
+from watchline.kernels.hog import Picture, Regions, Template, Window
 from watchline.vision import archive
 from watchline.vision.errors import InputError
 from watchline.vision.tracks import UNKNOWN
@@ -37,11 +37,6 @@ class Model:
     @property
     def window(self) -> Window:
         return self.template.window
-
-    @property
-    def height_px(self) -> float:
-        """The object height that a scan sees without enlarging the picture."""
-        return self.window.object_cells * CELL_SAMPLES
 
     def detect(self, picture: Picture, regions: Regions, threshold: float) -> Boxes:
         """Rows of left, top, width, height and score: one an object, best first."""
