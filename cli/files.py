@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _USUAL_CLASSES = ("person", "vehicle", "unknown")
 
+Calibration = Annotated[Path | None, Option(help="Ground points or the camera's mounting, for metres and speed.")]
 Rules = Annotated[Path | None, Option(help="Rules to apply: a YAML or JSON list.")]
 Tracks = Annotated[Path | None, Option(help="Write the tracks here, as MOTChallenge rows.")]
 Events = Annotated[Path | None, Option(help="Write the rules' events here, as JSON Lines.")]
@@ -31,6 +32,7 @@ def analyze(
         list[str] | None, Option(help="A model file or shipped name, to use instead of the shipped ones. Repeatable.")
     ] = None,
     classes: Annotated[str | None, Option(help="Track only these, such as person,unknown.")] = None,
+    calibration: Calibration = None,
     rules: Rules = None,
     tracks: Tracks = None,
     events: Events = None,
@@ -71,6 +73,7 @@ def analyze(
             masks=masks,
             render=render,
             overhead=overhead,
+            calibration=calibration,
             other_inputs=[rules, *map(Path, model or ())],
             progress=progress,
         )
@@ -81,6 +84,7 @@ def replay(
     rows: Annotated[Path, Argument(help="MOTChallenge rows. Those with id -1 go through the tracker.")],
     fps: Annotated[float, Option(help="Frames a second of the video that the rows describe.")],
     size: Annotated[str, Option(metavar="WxH", help="That video's size in pixels, such as 1920x1080.")],
+    calibration: Calibration = None,
     rules: Rules = None,
     tracks: Tracks = None,
     events: Events = None,
@@ -97,7 +101,9 @@ def replay(
     rule_list = _read_rules(rules, events, CLASSES)
     started = time.process_time()
     pixels = int(sides[1]), int(sides[2])
-    summary = run(rows, fps, pixels, rule_list, tracks=tracks, events=events, other_inputs=[rules])
+    summary = run(
+        rows, fps, pixels, rule_list, tracks=tracks, events=events, calibration=calibration, other_inputs=[rules]
+    )
     _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
 
 

@@ -31,17 +31,18 @@ def analyze(
     masks: Path | None = None,
     render: Path | None = None,
     overhead: bool = False,
+    calibration: Path | None = None,
     other_inputs: Sequence[Path | None] = (),
     progress: Progress | None = None,
 ) -> Summary:
     """With `masks`, every frame is analysed. No output may be the video, or one of `other_inputs`."""
-    with VideoFile(video) as file, Staging([video, *other_inputs]) as staging, ExitStack() as stack:
+    with VideoFile(video) as file, Staging([video, calibration, *other_inputs]) as staging, ExitStack() as stack:
 
         def video_writer(path: Path, purpose: Purpose) -> VideoWriter:
             check_suffix(path, purpose)
             return stack.enter_context(closing(VideoWriter(staging.draft(path), purpose, file.size, file.fps)))
 
-        results = Results(stack, staging, file.size, rules, tracks, events, overhead)
+        results = Results(stack, staging, file.size, rules, tracks, events, overhead, calibration)
         mask_video = _MaskVideo(video_writer(masks, "masks"), file) if masks else None
         rendering = video_writer(render, "viewing") if render else None
         overlay = Overlay(rules, overhead)

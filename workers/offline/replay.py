@@ -30,12 +30,13 @@ def replay(
     *,
     tracks: Path | None = None,
     events: Path | None = None,
+    calibration: Path | None = None,
     other_inputs: Sequence[Path | None] = (),
 ) -> Summary:
     """Rows with ids keep them. Tracks made from detections are numbered after the highest of those."""
     table = read_rows(rows)
-    with Staging([rows, *other_inputs]) as staging, ExitStack() as stack:
-        results = Results(stack, staging, size, rules, tracks, events)
+    with Staging([rows, calibration, *other_inputs]) as staging, ExitStack() as stack:
+        results = Results(stack, staging, size, rules, tracks, events, calibration=calibration)
         for number, update in updates(table, fps, size):
             if number > results.summary.frames:
                 results.note_frame(number, update.time)

@@ -10,6 +10,7 @@ from pathlib import Path
 from watchline.rules.engine import Engine
 from watchline.rules.events import Event
 from watchline.rules.schema import BaseRule
+from watchline.vision.calibration import read_calibration
 from watchline.vision.tracks import TrackUpdate
 from watchline.workers.offline.staging import Staging
 from watchline.workers.offline.track_writer import TrackWriter
@@ -40,9 +41,11 @@ class Results:
         tracks: Path | None,
         events: Path | None,
         overhead: bool = False,
+        calibration: Path | None = None,
     ) -> None:
         self.summary = Summary()
-        self._engine = Engine(rules, overhead=overhead, keep_points=False) if rules else None
+        calibrations = [(0.0, read_calibration(calibration, size))] if calibration else []
+        self._engine = Engine(rules, overhead=overhead, calibrations=calibrations, keep_points=False) if rules else None
         self._tracks = TrackWriter(stack.enter_context(staging.draft(tracks).open("a")), size) if tracks else None
         self._events = stack.enter_context(staging.draft(events).open("a", encoding="utf-8")) if events else None
         self._labels: dict[int, int] = {}
