@@ -28,6 +28,7 @@ Events = Annotated[Path | None, Option(help="Write the rules' events here, as JS
 
 def analyze(
     video: Annotated[Path, Argument(help="A video file.")],
+    profile: Annotated[Path | None, Option(help="What `watchline adapt` learned about this camera.")] = None,
     model: Annotated[
         list[str] | None, Option(help="A model file or shipped name, to use instead of the shipped ones. Repeatable.")
     ] = None,
@@ -49,6 +50,7 @@ def analyze(
 
     from watchline.vision.analyzer import Analyzer
     from watchline.vision.model import Model
+    from watchline.vision.profile import Profile
     from watchline.vision.settings import AnalysisSettings
     from watchline.workers.offline.analyze import analyze as run
 
@@ -60,7 +62,8 @@ def analyze(
     if rate_fps is not None and not rate_fps > 0:
         raise InputError("--rate-fps must be a number from 1 to 240")
     settings = AnalysisSettings(rate_fps=rate_fps, max_side_px=max_side_px, classes=names, overhead=overhead)
-    analyzer = Analyzer(settings, [Model.load(name) for name in model] if model else None)
+    learned = Profile.load(profile) if profile else Profile()
+    analyzer = Analyzer(settings, [Model.load(name) for name in model] if model else None, learned)
     rule_list = _read_rules(rules, events, analyzer.classes)
     started = time.process_time()
     with _progress_bar() as progress:
@@ -74,7 +77,7 @@ def analyze(
             render=render,
             overhead=overhead,
             calibration=calibration,
-            other_inputs=[rules, *map(Path, model or ())],
+            other_inputs=[rules, profile, *map(Path, model or ())],
             progress=progress,
         )
     _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
