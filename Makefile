@@ -3,7 +3,7 @@ BIN := .venv/bin
 LAYERS := kernels vision rules store migrations workers server cli
 KERNELS := $(wildcard kernels/*.pyx kernels/*.pxi kernels/*.h)
 
-.PHONY: setup demo test lint peers
+.PHONY: setup demo test lint peers models
 
 setup: .venv/installed
 
@@ -32,6 +32,14 @@ lint: setup build/typing/watchline
 	$(BIN)/ruff format --check .
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p watchline
 	cd build/typing && ../../$(BIN)/lint-imports ../../pyproject.toml
+
+# DATA is the labelled data that docs/models.md lists.
+DATA ?= ../shared/data
+models: setup
+	$(BIN)/watchline train detector $(DATA)/people/train $(DATA)/people/negatives --background $(DATA)/ships/train \
+		--background $(DATA)/vehicles/roads_train --label person -o vision/models/person.npz
+	$(BIN)/watchline train detector $(DATA)/vehicles/roads_train $(DATA)/vehicles/motorway_train \
+		$(DATA)/people/negatives --label vehicle -o vision/models/vehicle.npz
 
 # The benchmarks' peers need another OpenCV wheel, so they get an environment of their own.
 peers:

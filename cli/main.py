@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from watchline.cli import demo, files, serve, token
+from watchline.cli import adapt, demo, files, models, serve, token
 from watchline.vision.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -13,6 +13,10 @@ app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(files.analyze)
 app.command()(files.replay)
+app.command()(adapt.adapt)
+app.add_typer(models.train, name="train")
+app.command()(models.evaluate)
+app.command()(models.detect)
 app.command()(token.token)
 
 

@@ -17,7 +17,7 @@ from watchline.vision.colours import palette
 from watchline.vision.errors import InputError
 from watchline.vision.finder import Finder
 from watchline.vision.frame import Frame, Pixels
-from watchline.vision.model import Model, one_each, shipped_names
+from watchline.vision.model import Model, one_each, shipped_models
 from watchline.vision.movers import Movers
 from watchline.vision.profile import Light, Profile, light_of
 from watchline.vision.settings import AnalysisSettings
@@ -48,7 +48,7 @@ class Analyzer:
         self, settings: AnalysisSettings, models: Sequence[Model] | None = None, profile: Profile | None = None
     ) -> None:
         """Without `models`, the shipped ones are used. Of two models for one class, the later counts."""
-        models = [Model.load(name) for name in shipped_names()] if models is None else models
+        models = shipped_models() if models is None else models
         self._general = {model.label: model for model in models}
         self._profile = profile or Profile()
         known = (*(self._general | self._profile.taught), UNKNOWN)
@@ -128,7 +128,9 @@ class Analyzer:
                 parts.append(np.full((len(boxes), 6), label, np.float32))
                 parts[-1][:, :5] = boxes
         found = one_each(np.concatenate(parts))
-        return np.concatenate([found, self._movers.find(sight.frame, foreground, pieces, found)]) if len(pieces) else found
+        return (
+            np.concatenate([found, self._movers.find(sight.frame, foreground, pieces, found)]) if len(pieces) else found
+        )
 
     def _make_finders(self, sight: Sight) -> dict[int, Finder]:
         profile = self._profile

@@ -6,14 +6,11 @@ from numpy.typing import NDArray
 from watchline.kernels.boxes import Boxes
 from watchline.kernels.hog import Picture, Regions, Window
 from watchline.kernels.regions import Planner, Sizes
-from watchline.vision.model import SCALE_STEP, Model, one_each
+from watchline.vision.model import SCALE_STEP, Model, confidence, one_each
 from watchline.vision.perspective import Perspective
 from watchline.vision.silhouette import with_silhouette
 
 WEAKEST_MARGIN = -0.7
-SURE_MARGIN = 0.4
-"""The margin of a detection with a confidence of one half."""
-CONFIDENCE_SLOPE = 2.5
 BUDGET_CELLS = 5000
 """HOG cells a frame for finding new objects. Following a track takes about 300 more."""
 SMALLEST_SHARE = 0.6
@@ -36,7 +33,9 @@ class Finder:
     def find(self, picture: Picture, tracks: NDArray[np.float32], pieces: NDArray[np.float32]) -> Boxes:
         """Boxes and their confidence, near the expected `tracks` and on the unclaimed `pieces` of foreground."""
         self._frames += 1
-        return self.find_in(picture, self._planners[self._frames % EXPLORE_EVERY > 0].plan(tracks, pieces, BUDGET_CELLS))
+        return self.find_in(
+            picture, self._planners[self._frames % EXPLORE_EVERY > 0].plan(tracks, pieces, BUDGET_CELLS)
+        )
 
     def find_in(self, picture: Picture, regions: Regions) -> Boxes:
         found = self._template.scan(picture, regions, WEAKEST_MARGIN)[:, :5]
@@ -50,7 +49,7 @@ class Finder:
             more = np.maximum(STRIDE_ASPECT * found[:, 3] - found[:, 2], 0)
             found[:, 0] -= more / 2
             found[:, 2] += more
-        found[:, 4] = 0.5 + 0.5 * np.tanh(CONFIDENCE_SLOPE / 2 * (found[:, 4] - SURE_MARGIN))
+        found[:, 4] = confidence(found[:, 4])
         return found
 
 

@@ -6,18 +6,23 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from watchline.kernels.boxes import Boxes, merge
-from watchline.kernels.hog import Picture, Regions, Template, Window
+from watchline.kernels.hog import Regions, Template, Window
 from watchline.vision import archive
 from watchline.vision.errors import InputError
 from watchline.vision.tracks import UNKNOWN
 
 SHIPPED = Path(__file__).parent / "models"
 MAX_LABEL_LENGTH = 40
+MIN_HEIGHT_PX = 8
 
 SCALE_STEP = 2 ** (1 / 5)
 """Between the object heights of a scan. Box regression covers what lies between them."""
+
+SURE_MARGIN = 0.4
+CONFIDENCE_SLOPE = 2.5
 
 _SAME_OBJECT_IOU = 0.4
 _SAME_OBJECT_COVERED = 0.7
@@ -29,21 +34,20 @@ class Model:
 
     label: str
     template: Template
+    min_height_px: float
+    """The smallest objects that it was trained on. A scan of a still picture starts there."""
 
     def __post_init__(self) -> None:
-        if not (self.label.isprintable() and 0 < len(self.label) <= MAX_LABEL_LENGTH) or self.label == UNKNOWN:
-            raise InputError(f"a class needs a name of 1 to {MAX_LABEL_LENGTH} characters, other than '{UNKNOWN}'")
+        check_label(self.label)
+        if not self.min_height_px >= MIN_HEIGHT_PX:
+            raise ValueError(f"a model's objects are at least {MIN_HEIGHT_PX} px tall")
 
     @property
     def window(self) -> Window:
         return self.template.window
 
-    def detect(self, picture: Picture, regions: Regions, threshold: float) -> Boxes:
-        """Rows of left, top, width, height and score: one an object, best first."""
-        return one_each(self.template.scan(picture, regions, threshold)[:, :5])
-
     def header(self) -> archive.Header:
-        return {"label": self.label, "window": asdict(self.window)}
+        return {"label": self.label, "window": asdict(self.window), "min_height_px": self.min_height_px}
 
     def arrays(self, prefix: str = "") -> archive.Arrays:
         return {f"{prefix}weights": self.template.weights, f"{prefix}biases": self.template.biases}
@@ -51,7 +55,7 @@ class Model:
     @classmethod
     def from_parts(cls, header: archive.Header, arrays: archive.Arrays, prefix: str = "") -> Model:
         weights, biases = (arrays[prefix + name].astype(np.float32) for name in ("weights", "biases"))
-        return cls(str(header["label"]), Template(Window(**header["window"]), weights, biases))
+        return cls(str(header["label"]), Template(Window(**header["window"]), weights, biases), header["min_height_px"])
 
     def to_bytes(self) -> bytes:
         return archive.pack("model", self.header(), self.arrays())
@@ -65,8 +69,23 @@ class Model:
         return archive.unpack(path, "model", cls.from_parts)
 
 
+def check_label(label: str) -> str:
+    if not (label.isprintable() and 0 < len(label) <= MAX_LABEL_LENGTH) or label == UNKNOWN:
+        raise InputError(f"a class needs a name of 1 to {MAX_LABEL_LENGTH} characters, other than '{UNKNOWN}'")
+    return label
+
+
+def shipped_models() -> list[Model]:
+    return [Model.load(name) for name in shipped_names()]
+
+
 def shipped_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.npz"))
+
+
+def confidence(margins: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Margins as scores from 0 to 1. From one half up, a detection may start a track."""
+    return np.asarray((1 + np.tanh(CONFIDENCE_SLOPE / 2 * (margins - SURE_MARGIN))) / 2, np.float32)
 
 
 def one_each(found: Boxes) -> Boxes:

@@ -44,14 +44,16 @@ class Perspective:
         width, height = size
         return replace(self, base=self.base * height, across=self.across * height / width, seen_y=self.seen_y * height)
 
-    def height_at(self, x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
-        return self.base + self.across * x + self.down * y
+    def heights(self, boxes: Boxes) -> NDArray[np.float32]:
+        """The height expected of an object that stands where each box does."""
+        weights = np.array([self.across, self.down, self.across / 2, self.down], np.float32)
+        return np.asarray(boxes[:, :4] @ weights + self.base, np.float32)
 
     def misfit(self, boxes: Boxes) -> NDArray[np.float32]:
         """The square of how many standard deviations each box's height is from that expected at its foot."""
         heights, feet = boxes[:, 3], boxes[:, 1] + boxes[:, 3]
-        errors = heights - self.height_at(boxes[:, 0] + boxes[:, 2] / 2, feet)
-        return errors**2 / ((self.spread * heights) ** 2 + (self.down_error * (feet - self.seen_y)) ** 2)
+        variances = (self.spread * heights) ** 2 + (self.down_error * (feet - self.seen_y)) ** 2
+        return np.asarray((heights - self.heights(boxes)) ** 2 / variances, np.float32)
 
 
 def fit_perspective(boxes: Boxes, tracks: NDArray[np.int64]) -> Perspective | None:
@@ -63,7 +65,9 @@ def fit_perspective(boxes: Boxes, tracks: NDArray[np.int64]) -> Perspective | No
     weights /= weights.sum()
     heights = boxes[:, 3].astype(np.float64)
     # Divided by the height, errors are relative, and a perfect plane gives 1 for every box.
-    terms = np.column_stack([np.ones(len(boxes)), boxes[:, 0] + boxes[:, 2] / 2, boxes[:, 1] + heights]) / heights[:, None]
+    terms = (
+        np.column_stack([np.ones(len(boxes)), boxes[:, 0] + boxes[:, 2] / 2, boxes[:, 1] + heights]) / heights[:, None]
+    )
 
     def solve(share: NDArray[np.float64]) -> NDArray[np.float64]:
         steady = np.diag([0, _ROLL_PENALTY**2, 1e-6]) / np.median(heights) ** 2
@@ -73,7 +77,9 @@ def fit_perspective(boxes: Boxes, tracks: NDArray[np.int64]) -> Perspective | No
         return np.where(np.abs(terms @ plane - 1) < _INLIER_ERROR, weights, 0)
 
     random = np.random.default_rng(0)
-    planes = (solve(np.bincount(random.choice(len(boxes), 4, p=weights), minlength=len(boxes)) / 4) for _ in range(_TRIALS))
+    planes = (
+        solve(np.bincount(random.choice(len(boxes), 4, p=weights), minlength=len(boxes)) / 4) for _ in range(_TRIALS)
+    )
     plane = max(planes, key=lambda plane: agreeing(plane).sum())
     for _ in range(3):
         share = agreeing(plane)

@@ -14,6 +14,7 @@ from watchline.vision.model import Model
 from watchline.vision.perspective import Perspective
 
 Light = Literal["day", "night"]
+LIGHTS: tuple[Light, ...] = get_args(Light)
 
 _NIGHT_LEVEL = 45
 _GREY_LEVELS = 3
@@ -49,7 +50,7 @@ class Profile:
         profile = cls({label: Perspective(**each) for label, each in dict(header["perspectives"]).items()})
         for number, entry in enumerate(header["models"]):
             model = Model.from_parts(entry, arrays, f"{number}_")
-            if entry["for"] in get_args(Light):
+            if entry["for"] in LIGHTS:
                 profile.models[model.label, entry["for"]] = model
             else:
                 {"taught": profile.taught}[entry["for"]][model.label] = model

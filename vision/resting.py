@@ -15,7 +15,8 @@ CONFIDENCE = 0.45
 
 
 def is_resting(tracks: NDArray[np.float32]) -> NDArray[np.bool_]:
-    return (tracks[:, STILL_SECONDS] > REST_SECONDS) & (tracks[:, CONFIRMED] > 0) & (tracks[:, LABEL] != BLOB)
+    named = (tracks[:, CONFIRMED] > 0) & (tracks[:, LABEL] != BLOB)
+    return np.logical_and(named, tracks[:, STILL_SECONDS] > REST_SECONDS)
 
 
 def is_due(tracks: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -1,0 +1,1 @@
+"""Learns one camera from its own footage."""

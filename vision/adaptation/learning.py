@@ -1,0 +1,66 @@
+"""Learns a better profile from a camera's shots, or finds that there is none to learn."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from watchline.vision.adaptation.contest import Entry, Verdict, hold_contest
+from watchline.vision.adaptation.labels import Labelled, label_by_tracks
+from watchline.vision.adaptation.sampler import Shot
+from watchline.vision.model import Model
+from watchline.vision.profile import Profile
+
+__all__ = ["Outcome", "Verdict", "learn_from_teacher", "learn_profile"]
+
+Report = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    profile: Profile
+    verdicts: list[Verdict]
+
+    @property
+    def promoted(self) -> bool:
+        return any(verdict.promoted for verdict in self.verdicts)
+
+
+def learn_profile(
+    shots: Sequence[Shot], general: Sequence[Model], profile: Profile, report: Report = lambda step: None
+) -> Outcome:
+    """Try to improve `profile` from shots of one light. It changes only for a class that wins on shots kept apart.
+
+    Every attempt starts from the general or taught model, never from the last attempt, so errors cannot add up.
+    """
+    verdicts = []
+    for label, anchor in ({model.label: model for model in general} | profile.taught).items() if shots else ():
+        report(f"Learning {label}")
+        key = label, shots[0].light
+        holder = Entry(profile.models.get(key, anchor), profile.perspectives.get(label))
+        verdict, winner = hold_contest(label, label_by_tracks(shots, anchor), anchor, holder, complete=False)
+        verdicts.append(verdict)
+        if winner:
+            profile = replace(_with_perspective(profile, winner), models=profile.models | {key: winner.model})
+    return Outcome(profile, verdicts)
+
+
+def learn_from_teacher(
+    labels: Mapping[str, Sequence[Labelled]], general: Sequence[Model], report: Report = lambda step: None
+) -> Outcome:
+    """A profile from shots that a teacher labelled, by class. A class that has a general model must beat it."""
+    profile, verdicts, starts = Profile(), [], {model.label: model for model in general}
+    for label, labelled in labels.items():
+        report(f"Learning {label}")
+        start = starts.get(label)
+        verdict, winner = hold_contest(label, labelled, start, Entry(start, None) if start else None, complete=True)
+        verdicts.append(verdict)
+        if winner:
+            profile = replace(_with_perspective(profile, winner), taught=profile.taught | {label: winner.model})
+    return Outcome(profile, verdicts)
+
+
+def _with_perspective(profile: Profile, winner: Entry) -> Profile:
+    """The perspective that the winner was judged with, even if that is none."""
+    others = {label: each for label, each in profile.perspectives.items() if label != winner.model.label}
+    return replace(
+        profile, perspectives=others | ({winner.model.label: winner.perspective} if winner.perspective else {})
+    )
