@@ -11,7 +11,18 @@ from sqlalchemy import select
 from watchline.server import problems
 from watchline.server.access import Running, authenticate
 from watchline.server.fields import API
-from watchline.server.routes import calibrations, cameras, counts, events, rules, search, stream, tracks, webhooks
+from watchline.server.routes import (
+    calibrations,
+    cameras,
+    counts,
+    events,
+    groups,
+    rules,
+    search,
+    stream,
+    tracks,
+    webhooks,
+)
 from watchline.server.runtime import Runtime
 
 # Whatever is included here needs a token.
@@ -22,6 +33,7 @@ api = APIRouter(
 )
 api.include_router(cameras.router)
 api.include_router(calibrations.router)
+api.include_router(groups.router)
 api.include_router(rules.router)
 api.include_router(events.router)
 api.include_router(stream.router)

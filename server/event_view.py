@@ -4,8 +4,9 @@ import json
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from watchline.server import playback
 from watchline.server.fields import API, Time, iso
-from watchline.store.events import Event
+from watchline.store.events import Event, Silenced, Status
 from watchline.store.tracks.reading import TrackId
 
 
@@ -16,9 +17,13 @@ class EventView(BaseModel):
 
     id: int
     cursor: str = Field(description="Pass it as `after` or `Last-Event-ID` to get every event committed later.")
-    type: str = Field(description="The rule's type, or `offline` or `online` for the camera itself.")
+    type: str = Field(description="The rule's type, or what befell the camera or the area, such as `offline`.")
     time: Time = Field(description="When it happened, which is a little before it was confirmed.")
     alarm: bool
+    silenced: Silenced | None = Field(description="What kept it from being an alarm.")
+    status: Status | None = Field(description="Of an alarm: `open`, or what it was closed as.")
+    note: str | None
+    closed: Time | None
     priority: str | None
     camera: int
     camera_name: str
@@ -28,6 +33,10 @@ class EventView(BaseModel):
     track: str | None
     label: str | None = Field(serialization_alias="class")
     thumbnail: str | None = Field(description="The path of the track's picture.")
+    snapshot: str | None = Field(description="The path of the whole picture.")
+    clip: str | None = Field(description="The path of the video.")
+    clip_start: Time | None = Field(description="When the clip's first picture was taken.")
+    playback: str | None = Field(description="The moment in the video management system's own recording.")
 
 
 def thumbnail_path(track: TrackId) -> str:
@@ -43,6 +52,10 @@ def view(event: Event) -> EventView:
         type=what.type,
         time=what.time,
         alarm=what.alarm,
+        silenced=event.silenced,
+        status=event.status,
+        note=event.note,
+        closed=event.closed,
         priority=what.priority,
         camera=event.camera,
         camera_name=event.camera_name,
@@ -52,6 +65,10 @@ def view(event: Event) -> EventView:
         track=None if track is None else str(track),
         label=what.label,
         thumbnail=None if track is None else thumbnail_path(track),
+        snapshot=None if what.snapshot is None else f"{API}/events/{event.id}/snapshot",
+        clip=None if what.clip is None else f"{API}/events/{event.id}/clip",
+        clip_start=None if what.clip is None else what.clip / 1000,
+        playback=playback.link(event.playback_url, event.camera, event.camera_name, what.time),
         **what.details,
     )
 

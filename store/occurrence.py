@@ -16,3 +16,6 @@ class Occurrence:
     track: int | None = None
     label: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    snapshot: int | None = None
+    clip: int | None = None
+    """With the camera, these two times in ms name the files."""

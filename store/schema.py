@@ -14,6 +14,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -40,8 +41,14 @@ cameras = _numbered(
     "cameras",
     Column("name", Text, nullable=False),
     Column("url", Text, nullable=False),
+    Column("main_url", Text),
+    Column("playback_url", Text),
     Column("enabled", Boolean, nullable=False),
     Column("analysis", JSON, nullable=False),
+    Column("privacy_masks", JSON, nullable=False, default=[]),
+    Column("evidence", JSON, nullable=False, default={}),
+    # Added by --camera, and not changed through the API since.
+    Column("given", Boolean, nullable=False, default=False),
     Column("created", Double, nullable=False),
     # A removed camera keeps its row, because its events and tracks outlive it.
     Column("removed", Double),
@@ -51,6 +58,8 @@ cameras = _numbered(
     Column("sequence", BigInteger, nullable=False),
     # An offline event stands without its online event. Stored, so that a restart raises no second one.
     Column("offline", Boolean, nullable=False),
+    # The picture faults whose events stand without an end.
+    Column("faults", JSON, nullable=False, default=[]),
 )
 
 rules = _numbered(
@@ -85,8 +94,73 @@ events = _numbered(
     Column("label", Text),
     # What only some types have, such as a line's direction.
     Column("details", JSON, nullable=False),
+    # With the camera, these times in ms name the files.
+    Column("snapshot", BigInteger),
+    Column("clip", BigInteger),
+    # Why it is no alarm although its rule raises them, or that it comes from an imported file.
+    Column("silenced", Text),
+    # Only an alarm has one: "open", and then what it was closed as.
+    Column("status", Text),
+    Column("note", Text),
+    Column("closed", Double),
     Index(None, "camera", "id"),
     Index(None, "rule", "id"),
+    Index(None, "status", "id"),
+)
+
+groups = _numbered(
+    "camera_groups",
+    Column("name", Text, nullable=False),
+    Column("cameras", JSON, nullable=False),
+    # When it was last armed, disarmed or snoozed.
+    Column("changed", Double, nullable=False),
+    # In the past while it is armed, and far in the future while it is disarmed.
+    Column("silent_until", Double, nullable=False),
+)
+
+# When a group kept a camera's rules from alarming. Rows outlive their group, because events can arrive late.
+silences = _numbered(
+    "silences",
+    Column("camera", Id, ForeignKey("cameras.id"), nullable=False),
+    Column("group", Id, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("start", Double, nullable=False),
+    Column("end", Double, nullable=False),
+    Index(None, "camera", "end"),
+    Index(None, "group", "end"),
+)
+
+# The times of these three tables are ms, like those of the tracks.
+areas = _numbered(
+    "areas",
+    Column("definition", JSON, nullable=False),
+    Column("start", BigInteger, nullable=False),
+    # The resets up to this time are among its steps.
+    Column("reset_until", BigInteger, nullable=False),
+    # When to compare it with its capacity even if nobody crosses a line.
+    Column("due", BigInteger, index=True),
+    # A capacity alarm stands without its end.
+    Column("over", Boolean, nullable=False),
+)
+
+area_lines = _numbered(
+    "area_lines",
+    Column("area", Id, ForeignKey("areas.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("rule", Id, ForeignKey("rules.id"), nullable=False, index=True),
+    Column("inward", Text, nullable=False),
+    Column("start", BigInteger, nullable=False),
+    Column("end", BigInteger, nullable=False),
+)
+
+# Every change of an area's count, a row for each quarter of an hour that has any: see store.areas.ledger.
+area_steps = Table(
+    "area_steps",
+    metadata,
+    Column("area", Id, ForeignKey("areas.id", ondelete="CASCADE"), primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("last_set", BigInteger),
+    Column("steps", LargeBinary, nullable=False),
+    Index(None, "area", "last_set"),
 )
 
 # When each camera was really analysed, so that "nobody came" differs from "nobody looked".

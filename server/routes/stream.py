@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query
@@ -48,7 +49,7 @@ async def stream_events(
     def following(cursor: int) -> tuple[list[Event], int]:
         authenticate(runtime, credentials)
         with runtime.database.read() as connection:
-            batch = events.find(connection, query.as_filter(), Window(cursor, _BATCH))
+            batch = events.find(connection, replace(query.as_filter(), live=True), Window(cursor, _BATCH))
             return batch, batch[-1].id if len(batch) == _BATCH else events.newest(connection)
 
     asked = query.after if last_event_id is None else last_event_id
