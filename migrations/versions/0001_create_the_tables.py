@@ -9,17 +9,47 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "areas",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("definition", sa.JSON(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("reset_until", sa.BigInteger(), nullable=False),
+        sa.Column("due", sa.BigInteger(), nullable=True),
+        sa.Column("over", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_areas")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("areas", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_areas_due"), ["due"], unique=False)
+
+    op.create_table(
+        "camera_groups",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("cameras", sa.JSON(), nullable=False),
+        sa.Column("changed", sa.Double(), nullable=False),
+        sa.Column("silent_until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_camera_groups")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "cameras",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("main_url", sa.Text(), nullable=True),
+        sa.Column("playback_url", sa.Text(), nullable=True),
         sa.Column("enabled", sa.Boolean(), nullable=False),
         sa.Column("analysis", sa.JSON(), nullable=False),
+        sa.Column("privacy_masks", sa.JSON(), nullable=False),
+        sa.Column("evidence", sa.JSON(), nullable=False),
+        sa.Column("given", sa.Boolean(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False),
         sa.Column("removed", sa.Double(), nullable=True),
         sa.Column("epoch", sa.BigInteger(), nullable=False),
         sa.Column("sequence", sa.BigInteger(), nullable=False),
         sa.Column("offline", sa.Boolean(), nullable=False),
+        sa.Column("faults", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_cameras")),
         sqlite_autoincrement=True,
     )
@@ -43,6 +73,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "area_steps",
+        sa.Column("area", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("last_set", sa.BigInteger(), nullable=True),
+        sa.Column("steps", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["area"], ["areas.id"], name=op.f("fk_area_steps_area"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("area", "start", name=op.f("pk_area_steps")),
+    )
+    with op.batch_alter_table("area_steps", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_area_steps_area_last_set"), ["area", "last_set"], unique=False)
+
     op.create_table(
         "calibrations",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -76,6 +118,22 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("rules", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_rules_camera"), ["camera"], unique=False)
+
+    op.create_table(
+        "silences",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("group", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("start", sa.Double(), nullable=False),
+        sa.Column("end", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_silences_camera")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_silences")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("silences", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_silences_camera_end"), ["camera", "end"], unique=False)
+        batch_op.create_index(batch_op.f("ix_silences_group_end"), ["group", "end"], unique=False)
 
     op.create_table(
         "track_blocks",
@@ -127,6 +185,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("camera", "epoch", name=op.f("pk_track_runs")),
     )
     op.create_table(
+        "area_lines",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("area", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("rule", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("inward", sa.Text(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("end", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["area"], ["areas.id"], name=op.f("fk_area_lines_area"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["rule"], ["rules.id"], name=op.f("fk_area_lines_rule")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_area_lines")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("area_lines", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_area_lines_area"), ["area"], unique=False)
+        batch_op.create_index(batch_op.f("ix_area_lines_rule"), ["rule"], unique=False)
+
+    op.create_table(
         "events",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -140,6 +215,12 @@ def upgrade() -> None:
         sa.Column("track", sa.BigInteger(), nullable=True),
         sa.Column("label", sa.Text(), nullable=True),
         sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("snapshot", sa.BigInteger(), nullable=True),
+        sa.Column("clip", sa.BigInteger(), nullable=True),
+        sa.Column("silenced", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=True),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("closed", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_events_camera")),
         sa.ForeignKeyConstraint(["rule"], ["rules.id"], name=op.f("fk_events_rule")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
@@ -148,6 +229,7 @@ def upgrade() -> None:
     with op.batch_alter_table("events", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_events_camera_id"), ["camera", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_events_rule_id"), ["rule", "id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_events_status_id"), ["status", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_events_time"), ["time"], unique=False)
 
     op.create_table(
