@@ -123,14 +123,14 @@ def _evict(folder: Path) -> None:
 
 
 @contextmanager
-def _serving(folder: Path) -> Iterator[Command]:
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Command(Path(scratch, "log"), "serve", "--data-dir", str(folder)) as server,
-    ):
-        server.api.read("cameras")
-        yield server
-        server.stop()
+def _serving(folder: Path, settings: str = "port: 0") -> Iterator[Command]:
+    with tempfile.TemporaryDirectory() as scratch:
+        config = Path(scratch, "config.yml")
+        config.write_text(settings)
+        with Command(Path(scratch, "log"), "serve", "--data-dir", str(folder), "--config", str(config)) as server:
+            server.api.read("cameras")
+            yield server
+            server.stop()
 
 
 def _post(api: Api, path: str, **question: object) -> dict:
@@ -175,6 +175,12 @@ def searching() -> Iterator[Figure]:
             note = f"{cpu * 1000:.0f} ms ({wall * 1000:.0f} on the clock); PostGIS {peer_cpu * 1000:.0f} ms"
             yield Figure(f"New {name}, total and first page: times faster", peer_cpu / cpu, 3, 10, note)
         yield from _counting(api, pid, min(peer_seconds), next(lines))
+    with _serving(ours, "search_cache_mb: 0") as server:
+        asked = [
+            partial(_post, server.api, "search", rule=rule) for rule in islice(_random_rules("line", 1), 1 + QUESTIONS)
+        ]
+        cpu = np.mean([_timed(server.process.pid, ask)[0] for ask in asked][1:])
+        yield Figure("New line without the cache: times faster", peer_seconds[0] / cpu, peer=f"{cpu * 1000:.0f} ms")
 
 
 def _counting(api: Api, pid: int, peer_seconds: float, late_rule: dict) -> Iterator[Figure]:

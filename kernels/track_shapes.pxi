@@ -34,8 +34,12 @@ cdef inline bint is_right(Place a, Place b, double turned) noexcept nogil:
     return turned > 0 if turned != 0 else b.y < a.y if b.y != a.y else b.x > a.x
 
 
+cdef inline double squared_distance(Place a, Place b) noexcept nogil:
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y)
+
+
 cdef inline double distance(Place a, Place b) noexcept nogil:
-    return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y))
+    return sqrt(squared_distance(a, b))
 
 
 cdef inline Place between(Place a, Place b, double share) noexcept nogil:
@@ -67,6 +71,8 @@ cdef inline Crossings crossings(const Shape* shape, Place start, Place end) noex
     for edge in range(shape.edges):
         a, b = shape.corners[edge], shape.corners[edge + 1]
         before, after = turn(a, b, start), turn(a, b, end)
+        if before * after > 0:
+            continue
         ends_right = is_right(a, b, after)
         if is_right(a, b, before) == ends_right:
             continue
@@ -89,13 +95,14 @@ cdef inline bint contains(const Shape* polygon, Place point) noexcept nogil:
 
 cdef inline bint is_clear(const Shape* shape, Place point, double band) noexcept nogil:
     """Whether the point is further than `band` from every edge."""
-    cdef Place a, b, near
+    cdef Place a, b
     cdef int edge
     if misses(shape, point, point, band):
         return True
     for edge in range(shape.edges):
         a, b = shape.corners[edge], shape.corners[edge + 1]
-        near = between(a, b, nearest_share(a, b, point))
-        if (near.x - point.x) * (near.x - point.x) + (near.y - point.y) * (near.y - point.y) <= band * band:
+        if turn(a, b, point) * turn(a, b, point) > band * band * squared_distance(a, b):
+            continue  # clear even of the edge's whole line, which takes no division
+        if squared_distance(between(a, b, nearest_share(a, b, point)), point) <= band * band:
             return False
     return True

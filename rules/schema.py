@@ -16,7 +16,7 @@ from watchline.vision.errors import InputError
 
 MAX_SECONDS = 7 * 24 * 3600
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 
 

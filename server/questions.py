@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from watchline.rules.filters import Filters
 from watchline.rules.schedule import TimeZoneName, time_zone
-from watchline.server.fields import Id, Strict, Time
+from watchline.server.fields import GivenTime, Id, Strict, Time
 from watchline.server.problems import about
 from watchline.store import search
 from watchline.store.past import Scope
@@ -29,6 +29,7 @@ def _plausible(moment: datetime) -> datetime:
 
 
 Moment = Annotated[datetime, AfterValidator(_plausible)]
+UtcMoment = Annotated[GivenTime, AfterValidator(_plausible)]
 
 
 class When(Strict):

@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 
 from watchline.rules.schema import TrackRule
 from watchline.server.access import Running
-from watchline.server.fields import GivenTime, Page, PathId, Strict, Time
+from watchline.server.fields import Page, PathId, Strict, Time
 from watchline.server.problems import found
+from watchline.server.questions import UtcMoment
 from watchline.store import calibrations, cameras, rules
 from watchline.store.calibrations import SavedCalibration
 from watchline.vision.calibration import Calibration, History, Share
@@ -19,7 +20,7 @@ router = APIRouter(prefix="/cameras/{camera}", tags=["calibration"])
 
 
 class NewCalibration(Calibration):
-    since: GivenTime | None = Field(
+    since: UtcMoment | None = Field(
         default=None, description="It holds from this time; unset, from now. The earliest also holds before its time."
     )
 
@@ -32,7 +33,7 @@ class CalibrationView(Calibration):
 class PlaceQuery(Strict):
     x: Share
     y: Share
-    time: GivenTime | None = Field(default=None, description="Use the calibration of this time; unset, of now.")
+    time: UtcMoment | None = Field(default=None, description="Use the calibration of this time; unset, of now.")
 
 
 class PlaceView(BaseModel):

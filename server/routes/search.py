@@ -9,6 +9,7 @@ from watchline.rules.schema import Rule, TrackRule
 from watchline.server.access import Running
 from watchline.server.event_view import thumbnail_path
 from watchline.server.fields import Page, Time
+from watchline.server.playback import Links
 from watchline.server.problems import about
 from watchline.server.questions import Answer, Where, check_answerable, gaps_in
 from watchline.store.search import Hit, search
@@ -45,13 +46,14 @@ class HitView(BaseModel):
     track: str | None
     label: str | None = Field(serialization_alias="class")
     thumbnail: str | None = Field(description="The path of the track's picture.")
+    playback: str | None = Field(description="The moment in the camera's own recorder.")
 
 
 class Hits(Answer, Page[HitView]):
     total: int = Field(description="Of hits in the whole range, exactly.")
 
 
-def _view(hit: Hit) -> HitView:
+def _view(hit: Hit, links: Links) -> HitView:
     return HitView(
         type=hit.event.type,
         time=hit.event.time,
@@ -59,6 +61,7 @@ def _view(hit: Hit) -> HitView:
         track=None if hit.track is None else str(hit.track),
         label=hit.event.label,
         thumbnail=None if hit.track is None else thumbnail_path(hit.track),
+        playback=links.to(hit.camera, hit.event.time),
         **hit.event.details,
     )
 
@@ -72,4 +75,7 @@ def search_tracks(runtime: Running, question: Search) -> Hits:
         scope = question.scope(connection, cameras, runtime.settings.time_zone, bounded=False)
         check_answerable(scope, rule)
         found = search(scope, rule, question.after, question.limit, question.order == "newest")
-        return Hits(total=found.total, items=list(map(_view, found.hits)), next=found.next, **dict(gaps_in(scope)))
+        links = Links(connection)
+        return Hits(
+            total=found.total, items=[_view(hit, links) for hit in found.hits], next=found.next, **dict(gaps_in(scope))
+        )

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from watchline.kernels import track_blocks
 from watchline.kernels.track_heat import CELLS, heat
-from watchline.kernels.track_points import ENDS, Stored
+from watchline.kernels.track_points import ENDS, Stored, joined, quantise
+from watchline.vision.tracks import POINT
 
 FORMAT = 1
 DAY_MS = 24 * 3600 * 1000
@@ -22,11 +23,14 @@ MAX_ROWS = 200_000
 HEAT_MIN_ROWS = 50_000
 """A smaller block has no heat grids, which would take more room than they save time."""
 
+LOST_AFTER_MS = 60_000
+"""A track that is silent this far behind the settled time has lost its end, with a report that was never stored."""
+
 HEAT = np.dtype([("label", np.uint32), ("milliseconds", np.uint32, (CELLS, CELLS))])
 
 Part = Literal["whole", "cut", "heat", "open_tracks"]
 """`whole` has the tracks that begin and end in the block, and `cut` the pieces of those that do not.
-`open_tracks` has the number and the start of each track that goes on after it, whether or not it has a piece here."""
+`open_tracks` has the number and the span of each track that goes on after it, whether or not it has a piece here."""
 
 
 class Block(NamedTuple):
@@ -48,8 +52,15 @@ class Block(NamedTuple):
     """Those of 8 x 8 that its whole tracks touch, as a signed number."""
 
 
-def read_open_tracks(part: bytes) -> dict[int, int]:
-    return dict(struct.iter_unpack("<qq", part))
+class Span(NamedTuple):
+    """The times of a track's first point, and of its last so far."""
+
+    start: int
+    last: int
+
+
+def read_open_tracks(part: bytes) -> dict[int, Span]:
+    return {track: Span(start, last) for track, start, last in struct.iter_unpack("<qqq", part)}
 
 
 def _heat_grids(labels: NDArray[np.uint8], *packs: bytes) -> bytes:
@@ -64,24 +75,48 @@ def _heat_grids(labels: NDArray[np.uint8], *packs: bytes) -> bytes:
 def expanded(part: Part, stored: bytes) -> bytes:
     """A part as readers take it: `heat` is then a row of HEAT."""
     if part == "heat" and stored:
-        return np.column_stack(np.frombuffer(zlib.decompress(stored), np.uint8).reshape(4, -1)).tobytes()
+        return np.column_stack(list(np.frombuffer(zlib.decompress(stored), np.uint8).reshape(4, -1))).tobytes()
     return stored
 
 
+def _still_open(points: Stored, bounds: NDArray[np.int64], open_before: Mapping[int, Span]) -> dict[int, Span]:
+    firsts, lasts = points.take(bounds[:-1]), points.take(bounds[1:] - 1)
+    ends = (lasts["flags"] & ENDS) != 0
+    ended = set(lasts["track"][ends].tolist())
+    spans = {track: span for track, span in open_before.items() if track not in ended}
+    for (track, first), last in zip(
+        firsts[["track", "time"]][~ends].tolist(), lasts["time"][~ends].tolist(), strict=True
+    ):
+        spans[track] = Span(spans[track].start if track in spans else first, last)
+    return spans
+
+
+def _mended(points: Stored, settled: int, open_before: Mapping[int, Span]) -> tuple[Stored, NDArray[np.int64]]:
+    """As `by_track`, with an end for each track that lost its own, and none for a track that goes on after all."""
+    points, bounds = track_blocks.by_track(points)
+    too_early = (points["flags"] & ENDS) != 0
+    too_early[bounds[1:] - 1] = False
+    lost = [
+        track for track, span in _still_open(points, bounds, open_before).items() if span.last < settled - LOST_AFTER_MS
+    ]
+    if not lost and not too_early.any():
+        return points, bounds
+    ends = quantise(np.zeros(0, POINT), lost, int(points["known"].max()), overhead=False)
+    return track_blocks.by_track(joined([points.compress(~too_early), ends]))
+
+
 def build(
-    camera: int, epoch: int, points: Stored, settled: int, open_before: Mapping[int, int]
+    camera: int, epoch: int, points: Stored, settled: int, open_before: Mapping[int, Span]
 ) -> tuple[Block, dict[Part, bytes]]:
     """`points` has at least one row, and each track's in order. `open_before` is the last block's `open_tracks`."""
-    points, bounds = track_blocks.by_track(points)
+    points, bounds = _mended(points, settled, open_before)
     firsts = points.take(bounds[:-1])
     ends = (points["flags"][bounds[1:] - 1] & ENDS) != 0
     new = ~np.isin(firsts["track"], list(open_before))
     in_whole = np.repeat(new & ends, np.diff(bounds))
     whole, cut = (track_blocks.pack(points.take(np.flatnonzero(rows))) for rows in (in_whole, ~in_whole))
 
-    ended = set(firsts["track"][ends & ~new].tolist())
-    still_open = [pair for pair in open_before.items() if pair[0] not in ended]
-    still_open += firsts[["track", "time"]][new & ~ends].tolist()
+    still_open = _still_open(points, bounds, open_before)
     first_time = int(firsts["time"].min())
     numbers = firsts["track"][new].tolist() or [-1]
     block = Block(
@@ -90,7 +125,7 @@ def build(
         epoch=epoch,
         known=int(points["known"].max()),
         settled=settled,
-        since=min([first_time, *open_before.values()]),
+        since=min([first_time, *(span.start for span in open_before.values())]),
         first_time=first_time,
         first_new=numbers[0],
         last_new=numbers[-1],
@@ -101,5 +136,5 @@ def build(
         "whole": whole,
         "cut": cut,
         "heat": _heat_grids(points["label"], whole, cut) if len(points) >= HEAT_MIN_ROWS else b"",
-        "open_tracks": np.array(still_open, np.int64).tobytes(),
+        "open_tracks": b"".join(struct.pack("<qqq", track, *span) for track, span in still_open.items()),
     }

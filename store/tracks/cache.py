@@ -4,9 +4,6 @@ import random
 import threading
 from collections.abc import Hashable
 
-MAX_BYTES = 512_000_000
-"""A month of a very busy camera. It fills only as far as searches read."""
-
 _OVERHEAD_BYTES = 200
 
 
@@ -14,7 +11,7 @@ class Cache:
     """Makes room at random: dropping the oldest would, in a scan of more than fits, drop each part before its reuse."""
 
     def __init__(self, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
+        self._max_bytes = max_bytes
         self._lock = threading.Lock()
         self._parts: dict[Hashable, bytes] = {}
         self._keys: list[Hashable] = []
@@ -30,16 +27,25 @@ class Cache:
             self._parts[key] = part
             self._keys.append(key)
             self._bytes += len(part) + _OVERHEAD_BYTES
-            while self._bytes > self.max_bytes:
+            while self._bytes > self._max_bytes:
                 index = random.randrange(len(self._keys))
                 self._keys[index], self._keys[-1] = self._keys[-1], self._keys[index]
                 self._bytes -= len(self._parts.pop(self._keys.pop())) + _OVERHEAD_BYTES
 
-    def clear(self) -> None:
+    def reset(self, max_bytes: int) -> None:
         with self._lock:
-            self._parts, self._keys, self._bytes = {}, [], 0
+            self._parts, self._keys, self._bytes, self._max_bytes = {}, [], 0, max_bytes
 
 
-parts = Cache(MAX_BYTES)
-marks = Cache(MAX_BYTES // 8)
+parts = Cache(0)
+marks = Cache(0)
 """What a rule found in a block's whole tracks, for the next page or the next refresh of a chart."""
+
+
+def set_size(megabytes: int) -> None:
+    """Of both together, for this process."""
+    parts.reset(megabytes * 900_000)
+    marks.reset(megabytes * 100_000)
+
+
+set_size(600)  # holds a million tracks, and fills only as far as searches read

@@ -1,22 +1,27 @@
 """Stored tracks, one at a time or as pages."""
 
 import bisect
+import math
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from watchline.kernels.track_blocks import contents, pack, unpack
+from watchline.kernels.track_blocks import contents, unpack
 from watchline.kernels.track_points import ENDS, GRID, SCORE_STEPS, SIZE_GRID, Stored, boxes, joined
 from watchline.rules.filters import labels_of
 from watchline.store.tracks.blocks import Block, read_open_tracks
 from watchline.store.tracks.runs import EARLIEST, Run, find_runs, get_run, milliseconds
 from watchline.vision.errors import InputError
 from watchline.vision.tracks import COLOURS
+
+MOST_POINTS = 50_000
+
+_SIZE_POINTS = 1000
 
 
 class TrackId(NamedTuple):
@@ -54,7 +59,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """Class and colours are its latest. The size is its median, as shares of the picture."""
+    """Class and colours are its latest. The size is the median of its first 1,000 points, in picture shares."""
 
     id: TrackId
     label: str
@@ -64,14 +69,17 @@ class Track:
     width: float
     height: float
     colours: tuple[str, str]
-    classes: Sequence[str] = field(repr=False)
-    packs: Sequence[bytes] = field(repr=False)
 
-    def stored_points(self) -> Stored:
-        return _points(joined([unpack(packed) for packed in self.packs]))
+
+@dataclass(frozen=True, slots=True)
+class WholeTrack(Track):
+    classes: Sequence[str] = field(repr=False)
+    stored_points: Stored = field(repr=False, compare=False)
 
     def points(self) -> list[dict[str, Any]]:
-        points = self.stored_points()
+        """Of a track with more than MOST_POINTS, such as a car parked for days, that many at even steps."""
+        count = len(self.stored_points)
+        points = self.stored_points.take(np.linspace(0, count - 1, min(count, MOST_POINTS)).round().astype(np.intp))
         return [
             {
                 "time": time / 1000,
@@ -90,45 +98,57 @@ def _points(rows: Stored) -> Stored:
     return rows[:-1] if len(rows) and rows["flags"][-1] & ENDS else rows
 
 
-def _pieces(run: Run, first: Block, number: int) -> Iterator[Stored]:
-    """The rows of a track that begins in the block `first`, block by block."""
-    wanted = np.array([number])
-    if len(rows := unpack(run.read(first, "whole"), wanted)):
-        yield rows
-    elif len(rows := unpack(run.read(first, "cut"), wanted)):
-        yield rows
-        for block in run.blocks(first.known + 1, int(rows["time"][0]) + 1):
-            if len(rows := unpack(run.read(block, "cut"), wanted)):
-                yield rows
-                if rows["flags"][-1] & ENDS:
-                    return
+def _pieces(run: Run, blocks: Iterable[Block], number: int) -> Iterator[Stored]:
+    for block in blocks:
+        if len(rows := unpack(run.read(block, "cut"), np.array([number]))):
+            yield rows
 
 
-def _load(run: Run, first: Block, number: int) -> Track | None:
-    pieces = list(_pieces(run, first, number))
-    rows = joined(pieces)
+def _rows(run: Run, first: Block, number: int, enough: float) -> Stored:
+    """Of a track that begins in the block `first`: at least `enough` of its first rows, then its last point and end."""
+    if len(rows := unpack(run.read(first, "whole"), np.array([number]))):
+        return rows
+    head = list(_pieces(run, [first], number))
+    if not head:
+        return rows
+    later = iter(run.blocks(first.known + 1, int(head[0]["time"][0]) + 1))
+    count = len(head[0])
+    for rows in _pieces(run, later, number):
+        head.append(rows)
+        count += len(rows)
+        if count >= enough or rows["flags"][-1] & ENDS:
+            break
+    tail: list[Stored] = []
+    if not head[-1]["flags"][-1] & ENDS:
+        for rows in _pieces(run, reversed(list(later)), number):
+            tail.insert(0, rows)
+            if len(_points(rows)):
+                break
+    return joined(head + tail)
+
+
+def _summary(run: Run, number: int, rows: Stored) -> Track | None:
     if not len(points := _points(rows)):
         return None
-    last = points[-1]
+    last, first_points = points[-1], points[:_SIZE_POINTS]
     return Track(
         id=TrackId(run.camera, run.epoch, number),
         label=run.classes[last["label"]],
         start=int(points["time"][0]) / 1000,
         end=int(last["time"]) / 1000,
         open=len(points) == len(rows) and not run.closed,
-        width=round(float(np.median(points["width"])) / SIZE_GRID, 4),
-        height=round(float(np.median(points["height"])) / SIZE_GRID, 4),
+        width=round(float(np.median(first_points["width"])) / SIZE_GRID, 4),
+        height=round(float(np.median(first_points["height"])) / SIZE_GRID, 4),
         colours=(COLOURS[last["upper"]], COLOURS[last["lower"]]),
-        classes=run.classes,
-        packs=[pack(piece) for piece in pieces],  # a page of cars that are parked for weeks stays small
     )
 
 
-def get_track(connection: Connection, track: TrackId) -> Track | None:
+def get_track(connection: Connection, track: TrackId) -> WholeTrack | None:
     if run := get_run(connection, track.camera, track.epoch):
         for block in run.blocks_that_may_begin(track.number):
-            if found := _load(run, block, track.number):
-                return found
+            rows = _rows(run, block, track.number, math.inf)
+            if summary := _summary(run, track.number, rows):
+                return WholeTrack(**asdict(summary), classes=run.classes, stored_points=_points(rows))
     return None
 
 
@@ -141,7 +161,7 @@ def _beginnings(run: Run, block: Block, start: int, labels: list[int]) -> NDArra
         if part == "whole":
             wanted &= (pieces["last_time"].astype(np.int64) + base >= start) & np.isin(pieces["label"], labels)
         else:
-            starts = read_open_tracks(run.read(block, "open_tracks"))
+            starts = {track: span.start for track, span in read_open_tracks(run.read(block, "open_tracks")).items()}
             begin_here = [starts.get(track) == base + time for track, time in pieces[["track", "first_time"]].tolist()]
             wanted &= np.array(begin_here, bool)
         found.append(np.column_stack([pieces["first_time"].astype(np.int64) + base, pieces["track"]])[wanted])
@@ -179,7 +199,7 @@ def list_tracks(
                 if is_beaten(time):
                     break
                 place = Place(time, TrackId(run.camera, run.epoch, number))
-                track = _load(run, block, number) if place < below else None
+                track = _summary(run, number, _rows(run, block, number, _SIZE_POINTS)) if place < below else None
                 if track and round(track.end * 1000) >= start_ms and run.classes.index(track.label) in labels:
                     bisect.insort(best, (place, track))
                     del best[: -limit - 1]

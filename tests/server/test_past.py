@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from tests.servers import EVERYWHERE, inside, until
 from tests.walks import Walk, through, updates
 from watchline.rules.engine import Engine
 from watchline.rules.schema import parse_rule
@@ -63,6 +64,7 @@ def test_search_gives_the_total_pages_and_gaps(api):
             "track": "1-1-1",
             "class": "person",
             "thumbnail": "/api/v1/tracks/1-1-1/thumbnail",
+            "playback": None,
             "direction": "left",
             "direction_name": "in",
             "position": [0.5, 0.5],
@@ -178,3 +180,20 @@ def test_a_calibration_opens_the_past_to_rules_in_metres(api):
     api.delete(f"rules/{rule['id']}")
     assert api.delete(f"cameras/{camera}/calibrations/{saved['id']}").status_code == 204
     assert api.get(f"cameras/{camera}/ground?x=0.5&y=0.5").status_code == 404
+
+
+def test_a_running_camera_and_a_search_of_its_past_agree(tmp_path):
+    rule = EVERYWHERE | {"when": "any", "min_height_m": 0.01}
+    with inside(tmp_path, running=True) as api:
+        camera = api.add("cameras", name="street", url="sim://street", enabled=False)["id"]
+        api.add(f"cameras/{camera}/calibrations", **MOUNTED)
+        saved = api.add("rules", camera=camera, **rule)["id"]
+        api.patch(f"cameras/{camera}", json={"enabled": True})
+        until(lambda: api.items("events", rule=saved))
+    with inside(tmp_path) as api:
+        live, hits = api.items("events", rule=saved), ask(api, "search", rule=rule)["items"]
+        fields = ("time", "track", "direction", "class", "position", "ground_m")
+        assert sorted([event[name] for name in fields] for event in live) == sorted(
+            [hit[name] for name in fields] for hit in hits
+        )
+        assert api.read("counts", rule=saved, end=time.time() + 3600)["total"] == len(live) >= 2

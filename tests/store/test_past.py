@@ -131,6 +131,16 @@ def test_pages_give_each_hit_once_in_order_even_at_equal_times(connection, monke
     assert [(hit.event.time, hit.track) for hit in hits] == sorted(expected, reverse=newest_first)
 
 
+def test_a_track_whose_end_was_lost_does_not_occupy_a_zone_for_ever(connection):
+    recording = Recording(connection).play([through((0, 0.5, 0.5), (5, 0.5, 0.5))], until=5)
+    for track in (2, 3):
+        recording.play([through((0, 0.5, 0.5), (5, 0.5, 0.5))], start=track * 100, first_track=track)
+    for _ in range(2):
+        found = everything(Scope(connection, [1]), parse_rule({"type": "occupancy", "above": 0}))
+        assert [event.track for event in found] == [3, 2, 1]
+        compaction.compact(connection, 1)
+
+
 def test_metres_are_refused_for_a_camera_without_calibration(connection):
     with pytest.raises(InputError, match="camera 4 has none"):
         search(Scope(connection, [4]), parse_rule(DOOR | {"min_speed_kmh": 5}))

@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 from tests.recordings import MIDNIGHT, Recording, crowd
 from tests.walks import Walk, through
 from watchline.kernels.track_points import GRID, boxes
-from watchline.store.tracks import compaction, log, tables
+from watchline.store.tracks import compaction, log, reading, tables
 from watchline.store.tracks.cache import Cache
 from watchline.store.tracks.reading import TrackId, get_track, list_tracks
 from watchline.vision.errors import InputError
@@ -41,7 +41,7 @@ def test_every_point_survives_any_cutting_and_compaction(connection, small_block
     walks = crowd(seed)
     Recording(connection, cutting=seed).play(walks, start=MIDNIGHT - 30)
     for number, walk in enumerate(walks, 1):
-        points, given = get_track(connection, TrackId(1, 1, number)).stored_points(), walk.rows(number)
+        points, given = get_track(connection, TrackId(1, 1, number)).stored_points, walk.rows(number)
         assert points["time"].tolist() == np.round((given["time"] + MIDNIGHT - 30) * 1000).tolist()
         assert np.abs(boxes(points) - given["box"]).max() <= 1.5 / GRID
 
@@ -62,6 +62,17 @@ def test_pages_list_each_track_once_newest_first(connection, small_blocks, seed,
     found = every_page(connection, 4, **filters)
     assert len(expected) > 1
     assert [(track.start, track.id) for track in found] == sorted(expected, reverse=True)
+
+
+def test_a_long_track_is_listed_from_its_ends_and_shown_thinned(connection, small_blocks, monkeypatch):
+    monkeypatch.setattr(reading, "MOST_POINTS", 100)
+    parked = Walk(through((0, 0.5, 0.5), (600, 0.5, 0.5)), labels={0: "unknown", 590: "vehicle"})
+    Recording(connection, cutting=0).play([parked])
+    [track], _ = list_tracks(connection)
+    assert (track.label, track.start, track.end, track.open) == ("vehicle", 0, 600, False)
+    whole = get_track(connection, track.id)
+    points = whole.points()
+    assert (len(whole.stored_points), len(points), points[0]["time"], points[-1]["time"]) == (6001, 100, 0, 600)
 
 
 def test_a_crash_leaves_no_track_open(connection):
@@ -91,6 +102,14 @@ def test_a_jump_of_the_clock_does_not_stop_compaction(connection):
     compaction.compact(connection, 1)
     assert compaction.due(connection) == []
     assert [track.start for track in every_page(connection, 50)] == [3e7, 0]
+
+
+def test_a_track_that_goes_on_after_its_end_does_not_stop_compaction(connection):
+    recording = Recording(connection)
+    for start in (0, 10):
+        recording.play([through((0, 0.1, 0.5), (1, 0.9, 0.5))], start=start)
+    compaction.compact(connection, 1)
+    assert len(get_track(connection, TrackId(1, 1, 1)).points()) == 22
 
 
 def test_a_bad_id_or_cursor_is_refused(connection):
