@@ -33,17 +33,21 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(spent)
 
 
-def run(parts: dict[str, Callable[[], Iterable[Figure]]]) -> None:
+Parts = dict[str, Callable[[], Iterable[Figure]]]
+
+
+def run(usual: Parts, on_request: Parts | None = None) -> None:
     """The command line of every benchmark: `[PART...] [--check]`."""
+    parts = usual | (on_request or {})
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--check", action="store_true", help="exit with 1 when a must is missed")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
     print(f"{'figure':<66} {'reached':>8} {'must':>6} {'aim':>6}  peer")
     missed = False
-    for part in arguments.parts or parts:
+    for part in arguments.parts or usual:
         for figure in parts[part]():
             must, aim = ("" if value is None else f"{value:g}" for value in (figure.must, figure.aim))
             flag = "  MISSED" if figure.missed else ""

@@ -16,7 +16,7 @@ CONFIDENCE = 0.45
 
 def is_resting(tracks: NDArray[np.float32]) -> NDArray[np.bool_]:
     named = (tracks[:, CONFIRMED] > 0) & (tracks[:, LABEL] != BLOB)
-    return np.logical_and(named, tracks[:, STILL_SECONDS] > REST_SECONDS)
+    return np.asarray(named & (tracks[:, STILL_SECONDS] > REST_SECONDS), np.bool_)
 
 
 def is_due(tracks: NDArray[np.float32]) -> NDArray[np.bool_]:
