@@ -12,7 +12,7 @@ from watchline.rules.schema import RULE_TYPES, TrackRule, parse_rule
 from watchline.store import calibrations, coverage, past
 from watchline.store.past import Scope
 from watchline.store.search import Gap, gaps, search
-from watchline.store.tracks import compaction
+from watchline.store.tracks import blocks, compaction
 from watchline.store.tracks.runs import EARLIEST, LATEST
 from watchline.vision.calibration import Calibration
 from watchline.vision.errors import InputError
@@ -105,6 +105,17 @@ def test_a_cooldown_is_followed_back_through_a_long_chain(connection, small_bloc
     Recording(connection, cutting=0).play(crossings_at(range(2, 200, 2)))
     rule = parse_rule(DOOR | {"cooldown_seconds": 5})
     assert [event.time for event in everything(Scope(connection, [1], 183_000, 199_000), rule)] == [194, 188]
+
+
+def test_tracks_that_ended_before_the_range_still_have_their_say(connection, monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_ROWS", 1)
+    recording = Recording(connection)
+    for track, start in enumerate((0, 10), 1):
+        recording.play(crossings_at([1]), start=start, first_track=track)
+    after_the_first = Scope(connection, [1], 5_000, 12_000)
+    [follower] = everything(after_the_first, parse_rule(DOOR | {"type": "tailgating", "seconds": 15}))
+    [emptied] = everything(after_the_first, parse_rule({"type": "occupancy", "below": 1, "seconds": 4}))
+    assert (follower.track, emptied.time) == (2, 6)
 
 
 def test_a_car_that_parked_long_before_the_range_does_not_arrive_in_it(connection, small_blocks):
