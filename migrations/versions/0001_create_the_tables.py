@@ -107,6 +107,39 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("camera", "start", name=op.f("pk_coverage")),
     )
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("started", sa.Double(), nullable=True),
+        sa.Column("ended", sa.Double(), nullable=True),
+        sa.Column("result", sa.JSON(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_jobs_camera")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "profiles",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("replaced", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("light", sa.Text(), nullable=True),
+        sa.Column("verdicts", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_profiles_camera")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_profiles")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("profiles", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_profiles_camera"), ["camera"], unique=False)
+
+    op.create_table(
         "rules",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -185,6 +218,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("camera", "epoch", name=op.f("pk_track_runs")),
     )
     op.create_table(
+        "views",
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("memory", sa.LargeBinary(), nullable=False),
+        sa.Column("confirmations", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_views_camera")),
+        sa.PrimaryKeyConstraint("camera", name=op.f("pk_views")),
+    )
+    op.create_table(
         "area_lines",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("area", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -232,6 +273,19 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_events_status_id"), ["status", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_events_time"), ["time"], unique=False)
 
+    op.create_table(
+        "learning",
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("profile", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("frozen", sa.Boolean(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("rounds", sa.JSON(), nullable=False),
+        sa.Column("moved", sa.Double(), nullable=True),
+        sa.Column("confirmations", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_learning_camera")),
+        sa.ForeignKeyConstraint(["profile"], ["profiles.id"], name=op.f("fk_learning_profile")),
+        sa.PrimaryKeyConstraint("camera", name=op.f("pk_learning")),
+    )
     op.create_table(
         "rule_versions",
         sa.Column("rule", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
