@@ -2,8 +2,9 @@
 
 from alembic import context
 
-import watchline.store.tracks.tables  # noqa: F401  (adds its tables to the metadata)
+from watchline.store import jobs, learning, views  # noqa: F401  (these add their tables to the metadata)
 from watchline.store.schema import metadata
+from watchline.store.tracks import tables  # noqa: F401
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
 with context.begin_transaction():

@@ -14,7 +14,10 @@ from watchline.store.database import Database
 from watchline.store.deliveries import Parcel
 from watchline.store.events import Event
 from watchline.store.folder import DataFolder
+from watchline.store.tracks import cache
 from watchline.workers.delivery import Courier
+from watchline.workers.jobs import JobRunner
+from watchline.workers.learning.tutor import Tutor
 from watchline.workers.recorder import Recorder
 from watchline.workers.supervisor import Supervisor
 
@@ -24,18 +27,21 @@ class Runtime:
         self.settings, self.folder, self.database = settings, folder, database
         self.listeners: list[Callable[[Event], None]] = []
         """Called with each committed event, in the recorder's thread. They must neither block nor raise."""
+        cache.set_size(settings.search_cache_mb)
         self.feed = Feed()
         self.courier = Courier(database, webhook_body)
-        self.recorder = Recorder(database, folder, self._announce)
+        self.recorder = Recorder(database, folder, self._announce, settings.time_zone)
+        self.jobs = JobRunner(database)
         # OpenCV's count respects a container's CPU quota, which Python's does not.
         workers = settings.workers or cv2.getNumberOfCPUs()
-        self.supervisor = Supervisor(database, self.recorder, workers, settings.time_zone)
+        self.supervisor = Supervisor(database, folder, self.recorder, workers, settings.time_zone)
+        self.tutor = Tutor(database, self.supervisor, self.jobs)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Each part stops before the one that takes its results, so the last tracks and alarms get through."""
         with ExitStack() as parts:
-            for part in (self.courier, self.recorder, self.supervisor):
+            for part in (self.courier, self.recorder, self.supervisor, self.jobs, self.tutor):
                 part.start()
                 parts.callback(part.stop)
             yield

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     admin_token: SecretStr | None = None
     workers: int | None = Field(default=None, ge=1, le=1024)
     time_zone: str = "UTC"
+    search_cache_mb: int = Field(default=600, ge=0)
 
     @property
     def media_folder(self) -> Path:

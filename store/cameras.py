@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
+from watchline.store.camera_options import EvidenceSettings, Masks
 from watchline.store.paging import EVERYTHING, Window
 from watchline.store.schema import cameras, rules
 from watchline.vision.settings import AnalysisSettings
@@ -19,6 +20,13 @@ class Camera:
     enabled: bool
     analysis: AnalysisSettings
     created: float
+    main_url: str | None
+    """With its password."""
+    playback_url: str | None
+    privacy_masks: Masks
+    evidence: EvidenceSettings
+    given: bool
+    """Added by `--camera`, and not changed through the API since."""
 
 
 _PRESENT = select(cameras).where(cameras.c.removed.is_(None))
@@ -34,7 +42,11 @@ _ADVANCE = (
 
 
 def _camera(row: Row[*tuple[Any, ...]]) -> Camera:
-    return Camera(row.id, row.name, row.url, row.enabled, AnalysisSettings.model_validate(row.analysis), row.created)
+    fields = {name: getattr(row, name) for name in Camera.__slots__}
+    fields["analysis"] = AnalysisSettings.model_validate(row.analysis)
+    fields["evidence"] = EvidenceSettings.model_validate(row.evidence)
+    fields["privacy_masks"] = tuple(tuple(map(tuple, mask)) for mask in row.privacy_masks)
+    return Camera(**fields)
 
 
 def add(
@@ -63,18 +75,16 @@ def find(connection: Connection, window: Window = EVERYTHING) -> list[Camera]:
 
 
 def save(connection: Connection, camera: Camera) -> None:
-    connection.execute(
-        update(cameras)
-        .where(cameras.c.id == camera.id)
-        .values(
-            name=camera.name, url=camera.url, enabled=camera.enabled, analysis=camera.analysis.model_dump(mode="json")
-        )
-    )
+    fields = {name: getattr(camera, name) for name in Camera.__slots__ if name != "id"}
+    fields |= {name: fields[name].model_dump(mode="json") for name in ("analysis", "evidence")}
+    connection.execute(update(cameras).where(cameras.c.id == camera.id).values(fields))
 
 
 def remove(connection: Connection, camera: int, now: float) -> None:
-    """Forget its address, with the password, and its rules. Its events and tracks stay."""
-    connection.execute(update(cameras).where(cameras.c.id == camera).values(removed=now, url="", enabled=False))
+    """Forget its addresses, with their passwords, and its rules. Its events and tracks stay."""
+    connection.execute(
+        update(cameras).where(cameras.c.id == camera).values(removed=now, url="", main_url=None, enabled=False)
+    )
     connection.execute(update(rules).where(rules.c.camera == camera, rules.c.removed.is_(None)).values(removed=now))
 
 

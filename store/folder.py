@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from watchline.store.evidence import EvidenceFolder
 from watchline.vision.errors import InputError
 
 
@@ -18,11 +19,13 @@ class DataFolder:
         self.path = path
         self.database = path / "watchline.db"
         self._thumbnails = path / "thumbnails"
+        self.evidence = EvidenceFolder(path / "evidence")
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder that holds other things may be shared on purpose, so there only our own entries are closed.
         if path.stat().st_uid == os.getuid() and not any(path.iterdir()):
             path.chmod(0o700)
-        self._thumbnails.mkdir(mode=0o700, exist_ok=True)
+        for pictures in (self._thumbnails, self.evidence.root):
+            pictures.mkdir(mode=0o700, exist_ok=True)
         # SQLite gives its journal the mode of this file.
         self.database.touch(mode=0o600)
 

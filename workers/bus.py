@@ -1,21 +1,15 @@
 """The bus on one machine: a two-way pipe from the server to each worker process that it starts."""
 
-import os
 import queue
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import cast
 
 from watchline.workers.messages import FromWorker, ToWorker
-
-# There is a process for each core, so libraries' own thread pools would only fight over them.
-_ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
+from watchline.workers.side_process import spawn
 
 
 class WorkerEnd:
@@ -41,18 +35,9 @@ class WorkerEnd:
 class WorkerProcess:
     """The server's end. `on_message` is called in a thread of its own, and with None once the process has ended."""
 
-    def __init__(self, on_message: Callable[["WorkerProcess", FromWorker | None], None]) -> None:
+    def __init__(self, on_message: Callable[["WorkerProcess", FromWorker | None], None], evidence: Path) -> None:
         self._on_message = on_message
-        self._pipe, theirs = Pipe()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "watchline.workers.worker", str(theirs.fileno())],
-                env=os.environ | _ONE_THREAD,
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                # Ctrl-C is for the server, which then stops its workers in order.
-                start_new_session=True,
-            )
+        self._process, self._pipe = spawn("watchline.workers.worker", [str(evidence)])
         self.pid = self._process.pid
         self._outgoing: queue.SimpleQueue[ToWorker | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, name="bus writer", daemon=True)

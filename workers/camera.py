@@ -6,30 +6,41 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-import cv2
-
 from watchline.vision.errors import InputError
-from watchline.workers.messages import Assign, Health, Report, RuleSet
+from watchline.vision.profile import Profile
+from watchline.workers.evidence.darkroom import Darkroom
+from watchline.workers.evidence.witness import Witness
+from watchline.workers.learning.student import Student
+from watchline.workers.messages import Assign, Findings, Health, Plan, Report
 from watchline.workers.outbox import Outbox
 from watchline.workers.sources.live import LiveSource, Status
 from watchline.workers.watcher import Watcher, offline
 
 log = logging.getLogger(__name__)
 
-SourceMaker = Callable[[str, Callable[[Status], None]], LiveSource]
-
 
 class CameraThread(threading.Thread):
     """Any thread may call its methods. It ends when told to, or with a `failure` that only a fresh start can mend."""
 
-    def __init__(self, order: Assign, send: Callable[[Report], None], make_source: SourceMaker = LiveSource) -> None:
+    def __init__(
+        self,
+        order: Assign,
+        send: Callable[[Report], None],
+        darkroom: Darkroom,
+        make_source: Callable[..., LiveSource] = LiveSource,
+    ) -> None:
         super().__init__(name=f"camera {order.camera}", daemon=True)
         self.order = order
         self.outbox = Outbox(order.camera, order.epoch, send)
+        self.student = Student()
         self.failure: str | None = None
+        self._darkroom, self._plan = darkroom, order.plan
+        setup = order.plan.setup
         try:
-            self._source = make_source(order.setup.url, self._on_status)
-            self._watcher = Watcher(order.setup, order.rules, self.outbox.add)
+            self._witness = Witness(order.camera, setup, darkroom, make_source)
+            self._source = make_source(setup.url, self._on_status, tape=self._witness.tape)
+            self._watcher = Watcher(setup, order.plan.rules, self.outbox.add, self._witness, self.student)
+            self.follow(order.plan)
         except Exception as error:
             self._fail(error)
 
@@ -37,32 +48,44 @@ class CameraThread(threading.Thread):
         if self.failure:
             return
         try:
+            self._witness.start()
             with closing(self._source.pictures()) as pictures:
                 for picture in pictures:
                     self._watcher.see(picture)
             self._watcher.finish()
         except Exception as error:
             self._fail(error)
+        finally:
+            self._witness.stop()
 
     def stop(self) -> None:
         if not self.failure:
             self._source.stop()
 
-    def set_rules(self, rules: RuleSet) -> None:
-        if not self.failure:
-            self._watcher.rules = rules
+    def follow(self, plan: Plan) -> None:
+        """Its setup must be the one that the thread began with."""
+        if self.failure:
+            return
+        if plan.profile != self._plan.profile:
+            self._watcher.profile = Profile.load(plan.setup.profile) if plan.setup.profile else Profile()
+        self._plan, self._watcher.rules, self._witness.silent_until = plan, plan.rules, plan.silent_until
+        self.student.set_lessons(plan.lessons)
+
+    def conceal(self) -> None:
+        """Its masks are out of date. A new epoch follows, and until then no thumbnail or sample leaves this one."""
+        self.outbox.conceal()
+        self.student.set_lessons(())
 
     def still(self) -> bytes | None:
         """The current picture as a JPEG."""
         frame = None if self.failure else self._watcher.frame
-        return (
-            None if frame is None else cv2.imencode(".jpg", frame.to_bgr(), [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-        )
+        return None if frame is None else self._darkroom.still(self.order.camera, frame)
 
     def health(self) -> Health:
         if self.failure:
             return Health("offline", self.failure)
         status, counts, frame = self._source.status, self._source.counts, self._watcher.frame
+        main = self._witness.main.status if self._witness.main else None
         return Health(
             state="starting" if status is None else "online" if status.online else "offline",
             reason=status.reason or None if status else None,
@@ -75,6 +98,10 @@ class CameraThread(threading.Thread):
             frames_damaged=counts.damaged,
             reports_waiting=len(self.outbox),
             reports_lost=self.outbox.lost,
+            evidence_lost=self._darkroom.lost[self.order.camera],
+            main_stream_fault=main.reason or None if main else None,
+            light=self._watcher.light,
+            sampled=self.student.progress(),
         )
 
     def _on_status(self, status: Status) -> None:
@@ -82,6 +109,7 @@ class CameraThread(threading.Thread):
             self._watcher.came_online(status.time)
         else:
             self._watcher.went_offline(status.time, status.reason)
+            self._witness.end_clips()
 
     def _fail(self, error: Exception) -> None:
         if isinstance(error, InputError):
@@ -89,4 +117,4 @@ class CameraThread(threading.Thread):
         else:
             log.error("The analysis of camera %d failed", self.order.camera, exc_info=error)
             self.failure = f"its analysis failed with {type(error).__name__}: see the server's log"
-        self.outbox.add(offline(time.time(), self.failure))
+        self.outbox.add(Findings(events=[offline(time.time(), self.failure)]))

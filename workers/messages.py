@@ -6,8 +6,11 @@ from typing import Literal
 
 from watchline.rules.engine import Chunk
 from watchline.rules.schema import Rule
+from watchline.store.camera_options import EvidenceSettings, Masks
+from watchline.store.lessons import Lesson
 from watchline.store.occurrence import Occurrence
 from watchline.vision.calibration import Calibration
+from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
 from watchline.vision.tracks import Thumbnail
 
@@ -26,20 +29,52 @@ class Setup:
     analysis: AnalysisSettings
     time_zone: str
     calibrations: tuple[tuple[float, Calibration], ...] = ()
+    masks: Masks = ()
+    evidence: EvidenceSettings = field(default_factory=EvidenceSettings)
+    main_url: str | None = field(default=None, repr=False)
+    taught: tuple[str, ...] = ()
+    """The profile's own classes."""
+    profile: bytes | None = field(default=None, repr=False, compare=False)
+    """Another may take its place, if that has the same classes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """All that a worker needs to watch a camera."""
+
+    setup: Setup
+    rules: RuleSet
+    profile: int | None = None
+    """The id of the setup's profile."""
+    lessons: tuple[Lesson, ...] = ()
+    confirmations: int = 0
+    """Each time this rises, the present view becomes the right one."""
+    silent_until: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class Assign:
     camera: int
     epoch: int
-    setup: Setup
-    rules: RuleSet
+    plan: Plan
+    view: tuple[bytes, int] | None = field(default=None, repr=False)
+    """As it was last reported."""
 
 
 @dataclass(frozen=True, slots=True)
-class SetRules:
+class Amend:
+    """A new plan with the same setup."""
+
     camera: int
-    rules: RuleSet
+    plan: Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Hide:
+    """The camera has other masks. Every worker hears of it, since any may still hold pictures of that camera."""
+
+    camera: int
+    masks: Masks
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +95,26 @@ class Committed:
 
 @dataclass(frozen=True, slots=True)
 class WantStill:
-    request: int
     camera: int
+
+
+@dataclass(frozen=True, slots=True)
+class WantShot:
+    """One at a time, so that no alarm waits on the bus behind a whole sample."""
+
+    camera: int
+    lesson: Lesson
+    number: int
+
+
+Question = WantStill | WantShot | None
+"""None asks for nothing but to be told that all earlier orders are carried out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    request: int
+    question: Question
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +130,8 @@ class Findings:
     events: Sequence[Occurrence] = ()
     thumbnails: Sequence[Thumbnail] = ()
     analysed: tuple[float, float] | None = None
+    view: tuple[bytes, int] | None = None
+    """The inspector's memory, and how many confirmations it has taken in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +158,10 @@ class Health:
     frames_damaged: int = 0
     reports_waiting: int = 0
     reports_lost: int = 0
+    evidence_lost: int = 0
+    main_stream_fault: str | None = None
+    light: Light | None = None
+    sampled: Mapping[Lesson, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +170,9 @@ class Heartbeat:
 
 
 @dataclass(frozen=True, slots=True)
-class Still:
+class Answer:
     request: int
-    jpeg: bytes | None
+    value: object
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,5 +183,5 @@ class Released:
     """Why the worker gave the camera up unasked."""
 
 
-ToWorker = Assign | SetRules | Release | Committed | WantStill | Stop
-FromWorker = Report | Heartbeat | Still | Released
+ToWorker = Assign | Amend | Hide | Release | Committed | Ask | Stop
+FromWorker = Report | Heartbeat | Answer | Released

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from watchline.workers.messages import Committed, Findings, Report
 
@@ -24,6 +25,7 @@ class Outbox:
         self._waiting: deque[Findings] = deque()
         self._unconfirmed: deque[Report] = deque()
         self._sequence = 0
+        self._concealed = False
         self._quiet_since: float | None = None
 
     def __len__(self) -> int:
@@ -34,12 +36,21 @@ class Outbox:
         with self._lock:
             if self.disowned:
                 return
-            self._waiting.append(findings)
+            self._waiting.append(_without_pictures(findings) if self._concealed else findings)
             if len(self._waiting) > MOST_WAITING:
                 # Alarms are the last to go.
                 del self._waiting[next((place for place, old in enumerate(self._waiting) if not old.events), 0)]
                 self.lost += 1
             self._send_more()
+
+    def conceal(self) -> None:
+        """Send no more pictures, because they were taken with masks that have changed since."""
+        with self._lock:
+            self._concealed = True
+            self._waiting = deque(map(_without_pictures, self._waiting))
+            self._unconfirmed = deque(
+                replace(report, findings=_without_pictures(report.findings)) for report in self._unconfirmed
+            )
 
     def confirm(self, committed: Committed) -> None:
         with self._lock:
@@ -70,3 +81,7 @@ class Outbox:
             self._sequence += 1
             self._unconfirmed.append(Report(self._camera, self._epoch, self._sequence, self._waiting.popleft()))
             self._send(self._unconfirmed[-1])
+
+
+def _without_pictures(findings: Findings) -> Findings:
+    return replace(findings, thumbnails=(), view=None)

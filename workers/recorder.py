@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, ProgrammingError
 
 from watchline.store import cameras, counts, coverage, deliveries, events
+from watchline.store.areas import capacity
 from watchline.store.database import Database
 from watchline.store.deliveries import Parcel
 from watchline.store.events import Event
@@ -39,11 +40,12 @@ class _Letter:
 
 
 class Recorder:
-    def __init__(self, database: Database, folder: DataFolder, announce: Announce) -> None:
+    def __init__(self, database: Database, folder: DataFolder, announce: Announce, time_zone: str = "UTC") -> None:
         """`announce` gets new events and their deliveries, in commit order, and must not block."""
         self.fault: str | None = None
         """Why nothing can be stored just now. The workers keep their reports meanwhile."""
         self._database, self._folder, self._announce = database, folder, announce
+        self._time_zone = time_zone
         self._inbox: queue.SimpleQueue[_Letter | threading.Event] = queue.SimpleQueue()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
@@ -84,6 +86,7 @@ class Recorder:
                     positions[report.camera] = Committed(report.camera, report.epoch, report.sequence)
                 else:
                     positions[report.camera] = Committed(report.camera, *cameras.position(connection, report.camera))
+            new += capacity.follow(connection, new, now, self._time_zone)
             posted = [event for event in new if event.what.alarm or event.what.rule is None]
             parcels = deliveries.enqueue(connection, posted, now, now + TAKEN_SECONDS) if posted else []
         # Before the announcement, whose receiver may fetch a picture at once.

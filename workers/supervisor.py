@@ -1,42 +1,45 @@
 """Keeps the workers watching the cameras, with the settings and rules, that the database lists."""
 
-import itertools
 import logging
 import queue
 import threading
 import time
-from collections import Counter, defaultdict
-from concurrent.futures import Future
+from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
-from watchline.rules.schema import Rule
-from watchline.store import calibrations, cameras, rules
+from watchline.store import cameras, views
+from watchline.store.camera_options import Masks
 from watchline.store.database import Database
+from watchline.store.folder import DataFolder
+from watchline.store.lessons import Lesson
 from watchline.workers.bus import WorkerProcess
 from watchline.workers.messages import (
+    Amend,
+    Answer,
     Assign,
     FromWorker,
     Health,
     Heartbeat,
+    Hide,
+    Plan,
     Release,
     Released,
     Report,
-    RuleSet,
-    SetRules,
-    Setup,
-    Still,
     Stop,
+    WantShot,
     WantStill,
 )
+from watchline.workers.plans import Planner
 from watchline.workers.recorder import Recorder
+from watchline.workers.worker_calls import Calls
 
 log = logging.getLogger(__name__)
 
 FIRST_RESTART_SECONDS = 0.25
 LONGEST_RESTART_SECONDS = 30.0
-STOP_SECONDS = 5.0
-STILL_SECONDS = 5.0
+STOP_SECONDS = 6.0
+SETTLE_SECONDS = 10.0
 
 
 @dataclass
@@ -44,23 +47,24 @@ class _Post:
     """A camera in the hands of a worker."""
 
     worker: WorkerProcess
-    setup: Setup
-    rules: RuleSet
+    plan: Plan
     started: float
     releasing: bool = False
 
 
-_News = tuple[WorkerProcess, Released | Heartbeat | None] | Literal["changed", "stop"]
+_News = tuple[WorkerProcess, Released | Heartbeat | None] | threading.Event | Literal["changed", "stop"]
 
 
 class Supervisor:
     """One thread owns the workers and their posts. Other threads only look, or send it news."""
 
-    def __init__(self, database: Database, recorder: Recorder, most_workers: int, time_zone: str) -> None:
+    def __init__(
+        self, database: Database, folder: DataFolder, recorder: Recorder, most_workers: int, time_zone: str
+    ) -> None:
         self.fault: str | None = None
         """Why the workers lag behind the database just now."""
-        self._database, self._recorder = database, recorder
-        self._most_workers, self._time_zone = most_workers, time_zone
+        self._database, self._folder, self._recorder = database, folder, recorder
+        self._most_workers, self._planner = most_workers, Planner(time_zone)
         self._news: queue.SimpleQueue[_News] = queue.SimpleQueue()
         self._workers: list[WorkerProcess] = []
         self._posts: dict[int, _Post] = {}
@@ -68,8 +72,9 @@ class Supervisor:
         self._orphans: set[int] = set()
         self._restart_seconds: dict[int, float] = {}
         self._held_until: dict[int, float] = {}
-        self._stills: dict[int, Future[bytes | None]] = {}
-        self._requests = itertools.count()
+        self._used: set[WorkerProcess] = set()
+        self._masks: dict[int, Masks] = {}
+        self._calls = Calls()
         self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
 
     @property
@@ -96,28 +101,35 @@ class Supervisor:
     def health(self, camera: int) -> Health:
         return self._health.get(camera) or Health("starting")
 
+    def all_health(self) -> dict[int, Health]:
+        return self._health.copy()
+
+    def settle(self) -> None:
+        """Wait until the workers have heard of every change so far, and what they sent before that is stored."""
+        if self.running:
+            self._news.put(done := threading.Event())
+            done.wait(SETTLE_SECONDS)
+            self._calls.ask(list(self._used), None)
+            self._recorder.flush()
+
     def still(self, camera: int) -> bytes | None:
         """The camera's current picture as a JPEG, if it has one."""
-        if (post := self._posts.get(camera)) is None:
-            return None
-        request = next(self._requests)
-        answer: Future[bytes | None] = Future()
-        self._stills[request] = answer
-        post.worker.send(WantStill(request, camera))
-        try:
-            return answer.result(STILL_SECONDS)
-        except TimeoutError:
-            return None
-        finally:
-            del self._stills[request]
+        return cast(bytes | None, self._ask(WantStill(camera)))
+
+    def shot(self, camera: int, lesson: Lesson, number: int) -> object:
+        """One of the lesson's sample, or None."""
+        return self._ask(WantShot(camera, lesson, number))
+
+    def _ask(self, question: WantStill | WantShot) -> object:
+        post = self._posts.get(question.camera)
+        return self._calls.ask([post.worker], question)[0] if post else None
 
     def _on_message(self, worker: WorkerProcess, message: FromWorker | None) -> None:
         """In the worker's reader thread, so that neither an alarm nor a picture waits for this class's own."""
         if isinstance(message, Report):
             self._recorder.submit(message, worker.send)
-        elif isinstance(message, Still):
-            if answer := self._stills.get(message.request):
-                answer.set_result(message.jpeg)
+        elif isinstance(message, Answer):
+            self._calls.hear(message)
         else:
             self._news.put((worker, message))
 
@@ -125,11 +137,14 @@ class Supervisor:
         # Started ahead, so that the first camera need not wait for it to load.
         self._least_busy_worker()
         changed = False
+        waiting: list[threading.Event] = []
         while (news := self._next_news(FIRST_RESTART_SECONDS if changed or self._held_until else None)) != "stop":
             now = time.monotonic()
             changed |= news == "changed"
             if isinstance(news, tuple):
                 changed |= self._hear(*news, now)
+            elif isinstance(news, threading.Event):
+                waiting.append(news)
             for camera in [camera for camera, until in self._held_until.items() if until <= now]:
                 del self._held_until[camera]
                 changed = True
@@ -142,6 +157,8 @@ class Supervisor:
                     if fault != self.fault:
                         log.error("Cameras cannot be handed out just now: %s", fault)
                     self.fault = fault
+            while waiting and not changed:
+                waiting.pop().set()
         self._stop_workers()
 
     def _next_news(self, wait_seconds: float | None) -> _News | None:
@@ -160,6 +177,7 @@ class Supervisor:
             return True
         log.warning("Worker %d ended with status %s and is replaced", worker.pid, worker.exit_status)
         self._workers.remove(worker)
+        self._used.discard(worker)
         # What it sent before it died must be stored before its epoch ends.
         self._recorder.flush()
         for camera in [camera for camera, post in self._posts.items() if post.worker is worker]:
@@ -180,44 +198,48 @@ class Supervisor:
         self._held_until[camera] = now + pause
 
     def _reconcile(self, now: float) -> None:
-        rule_sets: defaultdict[int, dict[int, tuple[int, Rule]]] = defaultdict(dict)
         with self._database.read() as connection:
-            wanted = {
-                camera.id: Setup(
-                    camera.url, camera.analysis, self._time_zone, calibrations.in_time(connection, camera.id)
-                )
-                for camera in cameras.find(connection)
-                if camera.enabled
-            }
-            for saved in rules.find(connection):
-                rule_sets[saved.camera][saved.id] = saved.version, saved.definition
+            present = cameras.find(connection)
+            wanted = self._planner.plans(connection, [camera for camera in present if camera.enabled], time.time())
+        for each in present:
+            if self._masks.get(each.id, each.privacy_masks) != each.privacy_masks:
+                for worker in self._workers:
+                    worker.send(Hide(each.id, each.privacy_masks))
+            self._masks[each.id] = each.privacy_masks
 
         for camera in list(self._orphans):
             self._recorder.take_over(camera)
             self._orphans.remove(camera)
         for camera, post in self._posts.items():
-            if wanted.get(camera) != post.setup and not post.releasing:
+            plan = wanted.get(camera)
+            if post.releasing or plan == post.plan:
+                continue
+            if plan is None or plan.setup != post.plan.setup:
                 post.releasing = True
                 post.worker.send(Release(camera))
-            elif rule_sets[camera] != post.rules:
-                post.rules = rule_sets[camera]
-                post.worker.send(SetRules(camera, post.rules))
-        for camera, setup in wanted.items():
+            else:
+                post.plan = plan
+                post.worker.send(Amend(camera, plan))
+        for camera, plan in wanted.items():
             if camera not in self._posts and camera not in self._held_until:
-                worker = self._least_busy_worker()
-                worker.send(Assign(camera, self._recorder.take_over(camera), setup, rule_sets[camera]))
-                self._posts[camera] = _Post(worker, setup, rule_sets[camera], now)
+                self._assign(camera, plan, now)
+
+    def _assign(self, camera: int, plan: Plan, now: float) -> None:
+        epoch, worker = self._recorder.take_over(camera), self._least_busy_worker()
+        with self._database.read() as connection:
+            worker.send(Assign(camera, epoch, plan, views.get(connection, camera)))
+        self._posts[camera] = _Post(worker, plan, now)
+        self._used.add(worker)
 
     def _least_busy_worker(self) -> WorkerProcess:
         load = Counter(post.worker for post in self._posts.values())
         if len(self._workers) < self._most_workers and all(load[worker] for worker in self._workers):
-            self._workers.append(WorkerProcess(self._on_message))
+            self._workers.append(WorkerProcess(self._on_message, self._folder.evidence.root))
         return min(self._workers, key=load.__getitem__)
 
     def _stop_workers(self) -> None:
-        busy = {post.worker for post in self._posts.values()}
         for worker in self._workers:
-            if worker in busy:
+            if worker in self._used:
                 worker.send(Stop())
             else:
                 worker.kill()

@@ -7,8 +7,12 @@ from watchline.rules.engine import Engine
 from watchline.store.occurrence import Occurrence
 from watchline.vision.analyzer import Analyzer
 from watchline.vision.frame import Frame
+from watchline.vision.profile import Light, Profile
 from watchline.vision.tracks import Thumbnail, TrackUpdate
+from watchline.workers.evidence.witness import Witness
+from watchline.workers.learning.student import Student
 from watchline.workers.messages import OFFLINE, ONLINE, Findings, RuleSet, Setup
+from watchline.workers.privacy import masked
 from watchline.workers.sources.picture import Picture
 
 BUSY_REPORT_SECONDS = 1
@@ -19,14 +23,26 @@ LONGEST_COVERED_GAP_SECONDS = 5.0
 class Watcher:
     """An alarm is reported at once, along with its track so far. All else is gathered, which costs less to store."""
 
-    def __init__(self, setup: Setup, rules: RuleSet, report: Callable[[Findings], None]) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        rules: RuleSet,
+        report: Callable[[Findings], None],
+        witness: Witness | None = None,
+        student: Student | None = None,
+    ) -> None:
+        """Without a `witness` no evidence is kept, and without a `student` nothing is learned."""
         self.rules = rules
-        """Any thread may replace them. They apply from the next frame."""
+        self.profile = Profile.load(setup.profile) if setup.profile else Profile()
+        """Any thread may replace these two. They apply from the next frame."""
         self.frame: Frame | None = None
-        """The last one analysed, while the camera is online."""
+        """The last one analysed, with its masks, while the camera is online."""
+        self.light: Light | None = None
         self.frames_analysed = 0
-        self._report = report
-        self._analyzer = Analyzer(setup.analysis)
+        self._report, self._witness, self._student = report, witness, student
+        self._masks = setup.masks
+        self._profile = self.profile
+        self._analyzer = Analyzer(setup.analysis, profile=self._profile)
         self._engine = Engine(
             {}, overhead=setup.analysis.overhead, time_zone=setup.time_zone, calibrations=setup.calibrations
         )
@@ -48,14 +64,18 @@ class Watcher:
         if self.rules is not self._applied:
             self._applied = self.rules
             self._engine.set_rules({key: rule for key, (_, rule) in self._applied.items()})
+        if self.profile is not self._profile:
+            self._profile = self.profile
+            self._analyzer.use_profile(self._profile)
         if self._recent and picture.time - self._recent[-1] > LONGEST_COVERED_GAP_SECONDS:
             self._flush()
             self._recent.clear()
         if not self._recent:
             self._reported_until = picture.time
 
-        self.frame = picture.frame()
-        alarmed = self._take(self._analyzer.process(self.frame))
+        self.frame = masked(picture.frame(), self._masks)
+        update = self._analyzer.process(self.frame)
+        alarmed = self._take(update)
         self.frames_analysed += 1
         self._recent.append(picture.time)
         # On whole seconds, so that the reports of all cameras arrive together and share a transaction.
@@ -63,12 +83,20 @@ class Watcher:
         if alarmed or picture.time // period > self._reported_until // period:
             self._flush()
 
+        sight = self._analyzer.sight
+        assert sight is not None
+        self.light = sight.light
+        if self._student:
+            self._student.see(sight, update)
+
     def came_online(self, time: float) -> None:
         self._report(Findings(events=[Occurrence(ONLINE, time, alarm=False)]))
 
     def went_offline(self, time: float, reason: str) -> None:
+        last = self.frame
         self.finish()
-        self._report(offline(time, reason))
+        event = offline(time, reason)
+        self._send(Findings(events=[self._witness.name_files(event, last) if self._witness and last else event]))
 
     def finish(self) -> None:
         """End the open tracks and report all that is left. More pictures may follow."""
@@ -85,7 +113,7 @@ class Watcher:
         for thumbnail in update.thumbnails:
             self._thumbnails[thumbnail.track] = thumbnail
         for event in events:
-            self._events.append(
+            self._note(
                 Occurrence(
                     event.type,
                     event.time,
@@ -100,12 +128,20 @@ class Watcher:
             )
         return any(event.alarm for event in events)
 
+    def _note(self, event: Occurrence) -> None:
+        self._events.append(self._witness.name_files(event, self.frame) if self._witness and self.frame else event)
+
+    def _send(self, findings: Findings) -> None:
+        self._report(findings)
+        if self._witness:
+            self._witness.develop()
+
     def _flush(self) -> None:
         start, end = self._reported_until, self._recent[-1]
         analysed = (start, end) if end > start else None
-        self._report(Findings(self._engine.drain(), self._events, list(self._thumbnails.values()), analysed))
+        self._send(Findings(self._engine.drain(), self._events, list(self._thumbnails.values()), analysed))
         self._events, self._thumbnails, self._busy, self._reported_until = [], {}, False, end
 
 
-def offline(time: float, reason: str) -> Findings:
-    return Findings(events=[Occurrence(OFFLINE, time, alarm=True, details={"reason": reason})])
+def offline(time: float, reason: str) -> Occurrence:
+    return Occurrence(OFFLINE, time, alarm=True, details={"reason": reason})

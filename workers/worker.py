@@ -5,33 +5,40 @@ import os
 import signal
 import sys
 import time
+from pathlib import Path
 from typing import assert_never
 
 import cv2
 
+from watchline.store.evidence import EvidenceFolder
 from watchline.workers import logs
 from watchline.workers.bus import WorkerEnd
 from watchline.workers.camera import CameraThread
+from watchline.workers.evidence.darkroom import Darkroom
 from watchline.workers.messages import (
+    Amend,
+    Answer,
+    Ask,
     Assign,
     Committed,
     Heartbeat,
+    Hide,
+    Question,
     Release,
     Released,
-    SetRules,
-    Still,
     Stop,
     ToWorker,
-    WantStill,
+    WantShot,
 )
 
 HEARTBEAT_SECONDS = 1.0
+LAST_EVIDENCE_SECONDS = 4.0
 _RELEASE_POLL_SECONDS = 0.02
 
 
 class Worker:
-    def __init__(self, bus: WorkerEnd) -> None:
-        self._bus = bus
+    def __init__(self, bus: WorkerEnd, darkroom: Darkroom) -> None:
+        self._bus, self._darkroom = bus, darkroom
         self._cameras: dict[int, CameraThread] = {}
         self._releasing: set[int] = set()
         self._stopping = False
@@ -54,27 +61,41 @@ class Worker:
                 next_beat = now + HEARTBEAT_SECONDS
                 self._beat(now)
             self._hand_back()
+        deadline = time.monotonic() + LAST_EVIDENCE_SECONDS
+        while self._darkroom.busy and time.monotonic() < deadline:
+            time.sleep(_RELEASE_POLL_SECONDS)
 
     def _obey(self, order: ToWorker) -> None:
         match order:
             case Stop():
                 self.stop()
             case Assign():
-                self._cameras[order.camera] = CameraThread(order, self._bus.send)
+                self._cameras[order.camera] = CameraThread(order, self._bus.send, self._darkroom)
                 self._cameras[order.camera].start()
-            case WantStill():
-                thread = self._cameras.get(order.camera)
-                self._bus.send(Still(order.request, thread.still() if thread else None))
+            case Ask():
+                self._bus.send(Answer(order.request, self._answer(order.question)))
+            case Hide():
+                self._darkroom.hide(order.camera, order.masks)
+                if thread := self._cameras.get(order.camera):
+                    thread.conceal()
+                    self._release(order.camera)
             case _ if order.camera not in self._cameras:
                 pass
-            case SetRules():
-                self._cameras[order.camera].set_rules(order.rules)
+            case Amend():
+                self._cameras[order.camera].follow(order.plan)
             case Committed():
                 self._cameras[order.camera].outbox.confirm(order)
             case Release():
                 self._release(order.camera)
             case _:
                 assert_never(order)
+
+    def _answer(self, question: Question) -> object:
+        if question is None or (thread := self._cameras.get(question.camera)) is None:
+            return None
+        if isinstance(question, WantShot):
+            return thread.student.shot(question.lesson, question.number)
+        return thread.still()
 
     def _release(self, camera: int) -> None:
         self._cameras[camera].stop()
@@ -99,12 +120,14 @@ class Worker:
 def main() -> None:
     logs.configure()
     cv2.setNumThreads(1)
-    worker = Worker(WorkerEnd(int(sys.argv[1])))
+    darkroom = Darkroom(EvidenceFolder(Path(sys.argv[2])))
+    worker = Worker(WorkerEnd(int(sys.argv[1])), darkroom)
     signal.signal(signal.SIGTERM, lambda *_: worker.stop())
     try:
         worker.run()
     except EOFError:
         logging.getLogger("watchline.workers").warning("A worker stops, because its server is gone")
+    darkroom.close()
     # A receiver may still be inside FFmpeg, waiting for a silent camera, and must not meet a half-finalised Python.
     os._exit(0)
 

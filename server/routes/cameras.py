@@ -1,23 +1,26 @@
 """Cameras, their health and their current picture."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
-from watchline.rules.schema import TrackRule
+from watchline.server import learning_view
 from watchline.server.access import Running
 from watchline.server.fields import API, Name, Page, Paging, PathId, Strict, Time, TimeRange, Url
+from watchline.server.learning_view import LearningView
+from watchline.server.playback import PlaybackTemplate
 from watchline.server.problems import about, found
 from watchline.server.runtime import Runtime
-from watchline.store import cameras, coverage, rules
+from watchline.store import cameras, coverage, learning, views
+from watchline.store.camera_options import EvidenceSettings, Masks
 from watchline.store.cameras import Camera
-from watchline.vision.errors import InputError
+from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
-from watchline.workers.admission import tracked_classes, try_source
+from watchline.workers.admission import check_classes, try_source
 from watchline.workers.messages import Health
 from watchline.workers.sources.address import check_url, redact
 
@@ -27,20 +30,32 @@ JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 Check = Annotated[bool, Query(description="Connect first, and refuse a URL or password that the camera rejects.")]
 
 
+_MAIN_URL = "A better stream of the same view, from which clips are cut. It is not analysed."
+_MASKS = "Polygons that are painted over before analysis, and in every picture and clip."
+
+
 class NewCamera(Strict):
     name: Name
     url: Url = Field(description="rtsp://, http(s)://, sim://, or a file in the media folder.")
+    main_url: Url | None = Field(default=None, description=_MAIN_URL)
+    playback_url: PlaybackTemplate | None = None
     enabled: bool = True
     analysis: AnalysisSettings = AnalysisSettings()
+    evidence: EvidenceSettings = EvidenceSettings()
+    privacy_masks: Masks = Field(default=(), description=_MASKS)
 
 
 class CameraChange(Strict):
-    """What is left out stays as it is, within `analysis` too."""
+    """What is left out stays as it is, within `analysis` and `evidence` too. Null removes an optional URL."""
 
     name: Name | None = None
     url: Url | None = None
+    main_url: Url | None = None
+    playback_url: PlaybackTemplate | None = None
     enabled: bool | None = None
     analysis: AnalysisSettings | None = None
+    evidence: EvidenceSettings | None = None
+    privacy_masks: Masks | None = Field(default=None, description="All of them. `[]` removes them.")
 
 
 class HealthView(BaseModel):
@@ -59,6 +74,9 @@ class HealthView(BaseModel):
     frames_damaged: int
     reports_waiting: int = Field(description="Results that the database has yet to take, about one for each second.")
     reports_lost: int = Field(description="Results dropped because the database was away too long.")
+    evidence_lost: int = Field(description="Snapshots and clips that could not be made or stored. The log says why.")
+    main_stream_fault: str | None = Field(description="Why clips come from the analysed stream just now.")
+    light: Light | None
 
 
 class CameraView(BaseModel):
@@ -67,10 +85,15 @@ class CameraView(BaseModel):
     id: int
     name: str
     url: str = Field(description="With `***` for its password.")
+    main_url: str | None = Field(description=_MAIN_URL)
+    playback_url: str | None
     enabled: bool
     analysis: AnalysisSettings
+    evidence: EvidenceSettings
+    privacy_masks: Masks = Field(description=_MASKS)
     created: Time
     health: HealthView
+    learning: LearningView
 
 
 class Interval(BaseModel):
@@ -82,16 +105,21 @@ class Coverage(BaseModel):
     analysed: list[Interval]
 
 
-def _view(runtime: Runtime, camera: Camera) -> CameraView:
+def _view(runtime: Runtime, connection: Connection, camera: Camera) -> CameraView:
     health = runtime.supervisor.health(camera.id) if camera.enabled else Health("disabled")
     return CameraView(
         id=camera.id,
         name=camera.name,
         url=redact(camera.url),
+        main_url=camera.main_url and redact(camera.main_url),
+        playback_url=camera.playback_url,
         enabled=camera.enabled,
         analysis=camera.analysis,
+        evidence=camera.evidence,
+        privacy_masks=camera.privacy_masks,
         created=camera.created,
-        health=HealthView(**asdict(health)),
+        health=HealthView.model_validate(health, from_attributes=True),
+        learning=learning_view.view(runtime, learning.get(connection, camera.id)),
     )
 
 
@@ -99,9 +127,9 @@ def existing(connection: Connection, camera: int) -> Camera:
     return found(cameras.get(connection, camera), f"camera {camera}")
 
 
-def _admit(runtime: Runtime, url: str, check: bool) -> str:
+def _admit(runtime: Runtime, field: str, url: str, check: bool) -> str:
     """The URL to store. Workers trust what is stored, so this is where files are confined to the media folder."""
-    with about("url"):
+    with about(field):
         address = check_url(url, runtime.settings.media_folder)
         admitted = address.location if address.kind == "file" else url
         if check:
@@ -109,66 +137,73 @@ def _admit(runtime: Runtime, url: str, check: bool) -> str:
     return admitted
 
 
-def _check_classes(connection: Connection, camera: Camera) -> None:
-    """A rule whose class is no longer tracked would fall silent."""
-    with about("analysis.classes"):
-        tracked = tracked_classes(camera.analysis)
-        for saved in rules.find(connection, camera.id):
-            try:
-                if isinstance(saved.definition, TrackRule):
-                    saved.definition.check_classes(tracked)
-            except InputError:
-                raise InputError(f"rule {saved.id} needs a class that would no longer be tracked") from None
-
-
 @router.get("")
 def list_cameras(runtime: Running, paging: Annotated[Paging, Query()]) -> Page[CameraView]:
     with runtime.database.read() as connection:
-        return paging.page(cameras.find(connection, paging.window), lambda camera: _view(runtime, camera))
+        return paging.page(cameras.find(connection, paging.window), lambda camera: _view(runtime, connection, camera))
 
 
 @router.post("", status_code=201)
 def add_camera(runtime: Running, new: NewCamera, response: Response, check: Check = True) -> CameraView:
     """A camera that is down is accepted, and retried for ever."""
-    with about("analysis.classes"):
-        tracked_classes(new.analysis)
-    url = _admit(runtime, new.url, check and new.enabled)
+    fields = dict(new)
+    for name in ("url", "main_url"):
+        fields[name] = fields[name] and _admit(runtime, name, fields[name], check and new.enabled)
     with runtime.reconfigure() as connection:
-        camera = cameras.add(connection, new.name, url, time.time(), analysis=new.analysis, enabled=new.enabled)
-    response.headers["Location"] = f"{API}/cameras/{camera.id}"
-    return _view(runtime, camera)
+        camera = replace(cameras.add(connection, new.name, fields["url"], time.time(), analysis=new.analysis), **fields)
+        cameras.save(connection, camera)
+        with about("analysis.classes"):
+            check_classes(connection, camera)
+        response.headers["Location"] = f"{API}/cameras/{camera.id}"
+        return _view(runtime, connection, camera)
 
 
 @router.get("/{camera}")
 def get_camera(runtime: Running, camera: PathId) -> CameraView:
     with runtime.database.read() as connection:
-        return _view(runtime, existing(connection, camera))
+        return _view(runtime, connection, existing(connection, camera))
 
 
 @router.patch("/{camera}")
 def change_camera(runtime: Running, camera: PathId, change: CameraChange, check: Check = True) -> CameraView:
-    """A new URL or new analysis settings end the open tracks and reconnect."""
+    """New streams, masks or settings end the open tracks and reconnect.
+
+    Once it has answered, no picture is shown or written without the new masks.
+    """
     with runtime.database.read() as connection:
         before = existing(connection, camera)
-    fields = change.model_dump(include={"name", "enabled"}, exclude_none=True)
-    # A client that sends back what it was shown must not turn the password into stars.
-    if change.url not in (None, redact(before.url)):
-        fields["url"] = _admit(runtime, str(change.url), check)
-    if change.analysis is not None:
-        fields["analysis"] = before.analysis.model_copy(update=change.analysis.model_dump(exclude_unset=True))
+    given = {name: getattr(change, name) for name in change.model_fields_set}
+    fields = {name: value for name, value in given.items() if value is not None or name in ("main_url", "playback_url")}
+    for name in ("url", "main_url"):
+        # A client that sends back what it was shown must not turn the password into stars.
+        if fields.get(name) == redact(getattr(before, name) or ""):
+            del fields[name]
+        elif fields.get(name):
+            fields[name] = _admit(runtime, name, fields[name], check)
+    for name in fields.keys() & {"analysis", "evidence"}:
+        fields[name] = getattr(before, name).model_copy(update=fields[name].model_dump(exclude_unset=True))
     with runtime.reconfigure() as connection:
-        changed = replace(existing(connection, camera), **fields)
-        if change.analysis is not None:
-            _check_classes(connection, changed)
+        before = existing(connection, camera)
+        changed = replace(before, **fields, given=False)
         cameras.save(connection, changed)
-    return _view(runtime, changed)
+        if "analysis" in fields:
+            with about("analysis.classes"):
+                check_classes(connection, changed)
+        if remasked := changed.privacy_masks != before.privacy_masks:
+            # Other masks make another picture, which must not pass for a covered or moved camera.
+            learning.accept_view(connection, camera)
+    if remasked:
+        runtime.supervisor.settle()
+    return get_camera(runtime, camera)
 
 
 @router.delete("/{camera}", status_code=204)
 def remove_camera(runtime: Running, camera: PathId) -> None:
-    """Its rules go with it. Its events and tracks stay."""
+    """Its rules and profiles go with it. Its events and tracks stay."""
     with runtime.reconfigure() as connection:
         cameras.remove(connection, existing(connection, camera).id, time.time())
+        learning.forget(connection, camera)
+        views.forget(connection, camera)
 
 
 @router.get("/{camera}/still", response_class=Response, responses=JPEG)

@@ -63,7 +63,7 @@ def _admit(connection: Connection, new: NewRule) -> tuple[int, Rule]:
     definition = parse_rule(fields)
     if not isinstance(definition, TrackRule):
         raise InputError(f"type: the server does not run {definition.type} rules yet")
-    definition.check_classes(tracked_classes(camera.analysis))
+    definition.check_classes(tracked_classes(connection, camera))
     check_calibrated(definition, bool(calibrations.find(connection, camera.id)))
     return camera.id, definition
 

@@ -22,7 +22,8 @@ from watchline.vision.analyzer import Analyzer
 from watchline.vision.frame import Frame
 from watchline.vision.settings import AnalysisSettings
 from watchline.workers.camera import CameraThread
-from watchline.workers.messages import Assign, Setup
+from watchline.workers.evidence.darkroom import Darkroom
+from watchline.workers.messages import Assign, Plan, Setup
 from watchline.workers.recorder import Recorder
 from watchline.workers.simulation import Scene, View, Walker
 from watchline.workers.sources.live import LiveSource, Patience
@@ -44,12 +45,13 @@ class Site:
             camera = cameras.add(connection, "gate", url, 0, analysis=AnalysisSettings())
             saved = [rules.add(connection, camera.id, parse_rule(fields), 0) for fields in definitions]
         rule_set = {rule.id: (rule.version, rule.definition) for rule in saved}
-        return Assign(camera.id, self.recorder.take_over(camera.id), Setup(url, camera.analysis, "UTC"), rule_set)
+        return Assign(camera.id, self.recorder.take_over(camera.id), Plan(Setup(url, camera.analysis, "UTC"), rule_set))
 
     def thread(self, order, **source_options):
         thread = CameraThread(
             order,
             lambda report: self.recorder.submit(report, thread.outbox.confirm),
+            Darkroom(self.folder.evidence),
             partial(LiveSource, **source_options),
         )
         return thread
@@ -57,7 +59,7 @@ class Site:
     def watch(self, order, frames):
         """Show the frames to the camera's watcher as fast as it takes them."""
         thread = self.thread(order)
-        watcher = Watcher(order.setup, order.rules, thread.outbox.add)
+        watcher = Watcher(order.plan.setup, order.plan.rules, thread.outbox.add)
         for number, frame in enumerate(frames, 1):
             watcher.see(Picture(START + frame.time, number, partial(replace, frame, time=START + frame.time)))
         return watcher, lambda: until(lambda: len(thread.outbox) == 0)
@@ -125,7 +127,7 @@ def test_an_alarm_is_committed_with_its_track_and_picture_while_the_walker_is_st
     frames = Scene([Walker(ACROSS, start_seconds=1)]).frames(10)
     order = site.order(INTRUDER)
     reports = []
-    watcher = Watcher(order.setup, order.rules, reports.append)
+    watcher = Watcher(order.plan.setup, order.plan.rules, reports.append)
     for number, frame in enumerate(frames):
         watcher.see(Picture(frame.time, number, lambda frame=frame: frame))
         if reports and reports[-1].events:

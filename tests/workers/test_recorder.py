@@ -47,7 +47,7 @@ def site(tmp_path):
 
 
 def alarm(sequence, epoch=1, **more):
-    return Report(1, epoch, sequence, Findings(events=[Occurrence("line", sequence, True)], **more))
+    return Report(1, epoch, sequence, Findings(events=[Occurrence("zone", sequence, True)], **more))
 
 
 def test_a_repeat_is_stored_and_announced_once_and_only_after_its_commit(site):
@@ -71,9 +71,9 @@ def test_a_stale_owner_is_refused_and_told(site):
 
 def test_a_camera_that_stays_down_over_a_restart_raises_one_event(site):
     online = Findings(events=[Occurrence("online", 0, False)])
-    site.recorder.record([Report(1, 1, 1, online), Report(1, 1, 2, offline(1, "down"))], 0)
+    site.recorder.record([Report(1, 1, 1, online), Report(1, 1, 2, Findings(events=[offline(1, "down")]))], 0)
     site.recorder.take_over(1)
-    site.recorder.record([Report(1, 2, 1, offline(2, "down")), Report(1, 2, 2, online)], 0)
+    site.recorder.record([Report(1, 2, 1, Findings(events=[offline(2, "down")])), Report(1, 2, 2, online)], 0)
     assert [event.what.type for event in site.events()] == ["offline", "online"]
     assert site.queued() == [1, 2]
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import errno
+from typing import Any
 
 import av
 import av.error
 from av.container import InputContainer
 from av.packet import Packet
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
@@ -88,8 +90,8 @@ def reason(error: Exception, was_open: bool) -> str:
 class Decoder:
     """Decodes on the calling thread. Damage spreads to later pictures, so it lasts until the next keyframe."""
 
-    def __init__(self, stream: VideoStream) -> None:
-        self._codec = stream.codec_context
+    def __init__(self, codec: VideoCodecContext) -> None:
+        self._codec = codec
         self._codec.thread_count = 1
         options = {"max_pixels": str(MAX_SIDE_PX**2)}
         if self._codec.name == "hevc":
@@ -98,7 +100,7 @@ class Decoder:
         self._codec.options = options
         self._pictures_to_heal = 0
 
-    def decode(self, packet: Packet[VideoStream]) -> list[VideoFrame | None]:
+    def decode(self, packet: Packet[Any]) -> list[VideoFrame | None]:
         """The pictures that this packet completes, with None in place of each damaged one."""
         try:
             pictures = self._codec.decode(packet)

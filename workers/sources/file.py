@@ -16,7 +16,7 @@ from watchline.vision.errors import InputError
 from watchline.workers.sources.address import Address, redact, require_file
 from watchline.workers.sources.clocks import FileClock
 from watchline.workers.sources.decoding import Decoder, has_flag, open_video
-from watchline.workers.sources.picture import Converter, Picture
+from watchline.workers.sources.picture import Converter, Orientation, Picture
 
 
 def nominal_fps(stream: VideoStream) -> float:
@@ -63,7 +63,7 @@ class VideoFile:
         if (first := self._peek()) is None:
             self.close()
             raise InputError(f"{shown}: none of its pictures can be decoded")
-        self._convert = Converter(first)
+        self._convert = Converter(Orientation.of(first))
         self.size = self._convert(first, 0.0).size
 
     def pictures(self) -> Iterator[Picture]:
@@ -88,7 +88,7 @@ class VideoFile:
         self.close()
 
     def _decode(self) -> Iterator[tuple[int, VideoFrame]]:
-        decoder = Decoder(self._stream)
+        decoder = Decoder(self._stream.codec_context)
         for packet in self._packets():
             for decoded in decoder.decode(packet):
                 self.frames_read += 1

@@ -15,7 +15,9 @@ from watchline.workers.sources.address import check_url, redact
 from watchline.workers.sources.clocks import LiveClock
 from watchline.workers.sources.connection import Connection, Disconnected
 from watchline.workers.sources.decoding import Decoder
-from watchline.workers.sources.picture import Converter, Picture
+from watchline.workers.sources.picture import Converter, Orientation, Picture
+from watchline.workers.sources.tap import Tap
+from watchline.workers.sources.tape import Tape
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,15 @@ class LiveSource:
         on_status: Callable[[Status], None] = lambda status: None,
         *,
         media_dir: Path | None = None,
+        tape: Tape | None = None,
+        decode: bool = True,
         patience: Patience | None = None,
         sleep: Callable[[float], object] | None = None,
     ) -> None:
-        """`on_status` hears of the first state and of each change. `sleep` replaces the wait between attempts."""
+        """`on_status` hears of the first state and of each change. `sleep` replaces the wait between attempts.
+
+        The `tape` gets every packet. Without `decode`, only the first picture of each connection is decoded.
+        """
         self.counts = Counts()
         self.status: Status | None = None
         self._address = check_url(url, media_dir)
@@ -77,6 +84,7 @@ class LiveSource:
         self._stopped = threading.Event()
         self._sleep = sleep or self._stopped.wait
         self._clock = LiveClock()
+        self._tap, self._decoding = tape and Tap(tape), decode
         self._connection: Connection | None = None
 
     def pictures(self) -> Generator[Picture, None, None]:
@@ -127,20 +135,26 @@ class LiveSource:
                     yield from self._decode(self._connection)
         finally:
             self._connection = None
+            if self._tap:
+                self._tap.disconnect()
         if self.counts.decoded == decoded_before:
             raise Disconnected("none of its pictures can be decoded")
 
     def _decode(self, connection: Connection) -> Iterator[Picture]:
-        counts, patience = self.counts, self._patience
+        counts, patience, tap = self.counts, self._patience, self._tap
         decoder = convert = None
         skipping = False
         last_sound = last_handed_on = time.monotonic()
         for arrival in connection.arrivals():
             if self._stopped.is_set():
                 return
+            if tap:
+                tap.packet(arrival, connection.has_stamps)
+            if convert and not self._decoding:
+                continue
             packet, now = arrival.packet, time.monotonic()
             waited = now - arrival.monotonic
-            decoder = decoder or Decoder(packet.stream)
+            decoder = decoder or Decoder(packet.stream.codec_context)
             counts.dropped += arrival.lost_before
             if skipping or arrival.lost_before or waited > patience.hopeless_seconds:
                 skipping = not packet.is_keyframe or waited > patience.hopeless_seconds
@@ -159,13 +173,15 @@ class LiveSource:
                     continue
                 counts.decoded += 1
                 last_sound = now
+                if tap:
+                    tap.picture(decoded, packet.stream.codec_context)
                 stamped = connection.has_stamps and decoded.pts is not None
                 utc = self._utc(decoded.time if stamped else None, arrival.monotonic)
                 # One picture a second gets through even when decoding alone cannot keep up.
                 if waited > patience.late_seconds and now - last_handed_on < 1.0:
                     counts.dropped += 1
                     continue
-                convert = convert or Converter(decoded)
+                convert = convert or Converter(Orientation.of(decoded))
                 last_handed_on = now
                 yield Picture(utc, counts.decoded + counts.damaged, partial(convert, decoded, utc))
 
@@ -186,6 +202,8 @@ class LiveSource:
                 due = start + index / scene.fps
             self.counts.decoded += 1
             utc = self._utc(None, due)
+            if self._tap:
+                self._tap.simulated(self._address.location, index, utc)
             yield Picture(utc, index + 1, partial(render, index, utc))
             index += 1
 

@@ -26,18 +26,38 @@ class Picture:
     """Makes the upright frame."""
 
 
-class Converter:
-    """Converts the pictures of one stream, whose orientation it takes from `first`."""
+@dataclass(frozen=True, slots=True)
+class Orientation:
+    """What makes a stream's pictures upright."""
 
-    def __init__(self, first: VideoFrame) -> None:
-        self._reformatter = VideoReformatter()
-        matrix = first.side_data.get("DISPLAYMATRIX")
+    transposed: bool = False
+    flip_code: int | None = None
+    """OpenCV's, for after the transposing."""
+
+    @classmethod
+    def of(cls, picture: VideoFrame) -> "Orientation":
+        matrix = picture.side_data.get("DISPLAYMATRIX")
         # The matrix shows the stored pixel (x, y) at (ax + cy, bx + dy).
         a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(matrix, np.int32)[:5].tolist()
-        self._transposed = abs(b) > abs(a)
-        mirrored, upside_down = (c < 0, b < 0) if self._transposed else (a < 0, d < 0)
-        self._flip_code = {(True, True): -1, (True, False): 1, (False, True): 0}.get((mirrored, upside_down))
-        self._turned = self._transposed or self._flip_code is not None
+        transposed = abs(b) > abs(a)
+        mirrored, upside_down = (c < 0, b < 0) if transposed else (a < 0, d < 0)
+        return cls(transposed, {(True, True): -1, (True, False): 1, (False, True): 0}.get((mirrored, upside_down)))
+
+    def undo(self, plane: Pixels) -> Pixels:
+        turned = cv2.transpose(plane) if self.transposed else plane
+        return cast(Pixels, turned if self.flip_code is None else cv2.flip(turned, self.flip_code))
+
+
+UPRIGHT = Orientation()
+
+
+class Converter:
+    """Converts the pictures of one stream."""
+
+    def __init__(self, orientation: Orientation) -> None:
+        self.orientation = orientation
+        self._reformatter = VideoReformatter()
+        self._turned = orientation != UPRIGHT
 
     def __call__(self, decoded: VideoFrame, time: float) -> Frame:
         name = decoded.format.name
@@ -54,12 +74,8 @@ class Converter:
         if interlaced:
             y, u, v = map(_one_field, (y, u, v))
         if self._turned:
-            y, u, v = map(self._upright, (y, u, v))
+            y, u, v = map(self.orientation.undo, (y, u, v))
         return Frame(y, u, v, time, full_range)
-
-    def _upright(self, plane: Pixels) -> Pixels:
-        turned = cv2.transpose(plane) if self._transposed else plane
-        return cast(Pixels, turned if self._flip_code is None else cv2.flip(turned, self._flip_code))
 
 
 def _view(plane: VideoPlane) -> Pixels:

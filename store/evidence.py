@@ -1,0 +1,31 @@
+"""Where snapshots and clips lie. Each is named by its camera and its time in ms, as its events hold them."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+RESERVED_BYTES = 512 << 20
+"""Left free for the database, whose alarms matter more than their pictures."""
+
+Kind = Literal["jpg", "mp4"]
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceFolder:
+    root: Path
+
+    def path(self, camera: int, time_ms: int, kind: Kind) -> Path:
+        day = datetime.fromtimestamp(time_ms / 1000, UTC).date().isoformat()
+        return self.root / str(camera) / day / f"{time_ms}.{kind}"
+
+    def save(self, camera: int, time_ms: int, kind: Kind, content: bytes) -> None:
+        """The file appears whole, or not at all. Raises OSError."""
+        if shutil.disk_usage(self.root).free < RESERVED_BYTES + len(content):
+            raise OSError(f"less than {RESERVED_BYTES >> 20} MB of the disk is free")
+        path = self.path(camera, time_ms, kind)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{kind}.part")
+        partial.write_bytes(content)
+        partial.replace(path)

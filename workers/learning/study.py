@@ -1,0 +1,27 @@
+"""The job that learns from a camera's sample. It runs in a process of its own."""
+
+from dataclasses import asdict
+from typing import Any
+
+from watchline.vision.errors import InputError
+from watchline.vision.model import shipped_models
+from watchline.vision.profile import Profile
+from watchline.workers.side_process import Line
+
+
+def study(shot_count: int, line: Line) -> tuple[list[dict[str, Any]], bytes | None]:
+    """The verdicts, and the new profile if one was promoted.
+
+    It asks for each shot by its number, so that the server never holds the sample, and with None for the profile.
+    """
+    from watchline.vision.adaptation.learning import learn_profile
+
+    line.progress("Fetching the sample")
+    shots = [line.ask(number) for number in range(shot_count)]
+    if any(shot is None for shot in shots):
+        raise InputError("its sample was dropped, because the camera was changed or restarted")
+    content = line.ask(None)
+    tracked = [model for model in shipped_models() if model.label in shots[0].classes]
+    outcome = learn_profile(shots, tracked, Profile.load(content) if content else Profile(), line.progress)
+    verdicts = [asdict(verdict) | {"promoted": verdict.promoted} for verdict in outcome.verdicts]
+    return verdicts, outcome.profile.to_bytes() if outcome.promoted else None
