@@ -15,18 +15,19 @@ import numpy as np
 cdef enum:
     MAX_TRACKS = 1000
 
-cdef float GATE = 11  # the most surprise that a match may have
-cdef float SCORE_GAIN = 4
+# A gain is a log likelihood ratio: how much a fact speaks for a pair of track and detection.
+cdef float GATE = 10.5  # the most surprise that a match may have
+cdef float SCORE_GAIN = 5
 cdef float CONFIRMED_GAIN = 2
 cdef float BLOB_GAIN = -1
 cdef float LOOK_GAIN = 2
-cdef float DIRECT_SECONDS = 0.7  # a track hidden for longer continues only through a new one, once that is confirmed
+cdef float DIRECT_SECONDS = 1  # a track hidden for longer continues only through a new one, once that is confirmed
 cdef float TENTATIVE_SECONDS = 0.35
-cdef float LOST_SECONDS = 5
-cdef float GONE_SECONDS = 0.7  # after leaving the picture
+cdef float LOST_SECONDS = 4
+cdef float GONE_SECONDS = 0.5  # after leaving the picture
 cdef float REPORT_EVIDENCE = 0.6
 cdef float MISS_EVIDENCE = 0.15
-cdef float LINK_GATE = 12
+cdef float LINK_GATE = 10.5
 cdef float LINK_LOOK_GAIN = 5
 cdef float LINK_SPEED_GAIN = 0.5
 cdef float DUPLICATE_IOU = 0.5

@@ -6,7 +6,7 @@ from libc.math cimport expf, fabsf, hypotf, logf, sqrtf
 cdef float PLACE_NOISE = 0.035  # of a detection's centre
 cdef float HEIGHT_NOISE = 0.06  # of its log height
 cdef float WIDTH_NOISE = 0.12
-cdef float ACCELERATION = 0.4  # sizes a second, gained in one second
+cdef float ACCELERATION = 0.25  # sizes a second, gained in one second
 cdef float SPEED_CHANGE = 0.3  # the same, as a share of the speed
 cdef float UPRIGHT_DEPTH = 0.6  # what stands upright moves this much less up and down the picture than across
 cdef float HEIGHT_DRIFT = 0.08  # log height in one second

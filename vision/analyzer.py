@@ -26,7 +26,7 @@ from watchline.vision.tracks import UNKNOWN, TrackUpdate
 
 DEFAULT_MAX_SIDE_PX = 960
 DEFAULT_RATE_FPS = 12.5
-SEARCH_SECONDS = 0.7
+SEARCH_SECONDS = 1.0
 """How long after it was last seen a track is still looked for where it should be."""
 LIGHT_CHECK_SECONDS = 5
 

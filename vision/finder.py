@@ -19,6 +19,8 @@ TOLERANCE_SPREADS = 1.5
 MISFIT_PENALTY = 0.07
 MAX_MISFIT_PENALTY = 1.2
 STRIDE_ASPECT = 0.41
+"""A walker's outline narrows and widens with each step. Its box is never narrower than a whole stride needs."""
+_UPRIGHT_ASPECT = 0.6
 EXPLORE_EVERY = 4
 """Frames. The search then ignores the perspective, so that a child or someone on a stair is still found."""
 
@@ -45,7 +47,7 @@ class Finder:
             found[:, 4] -= np.minimum(MISFIT_PENALTY * self._perspective.misfit(found), MAX_MISFIT_PENALTY)
             found = found[found[:, 4] >= WEAKEST_MARGIN]
         found = one_each(found)
-        if self._template.window.aspect < 0.6:
+        if self._template.window.aspect < _UPRIGHT_ASPECT:
             more = np.maximum(STRIDE_ASPECT * found[:, 3] - found[:, 2], 0)
             found[:, 0] -= more / 2
             found[:, 2] += more

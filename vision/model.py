@@ -21,7 +21,7 @@ MIN_HEIGHT_PX = 8
 SCALE_STEP = 2 ** (1 / 5)
 """Between the object heights of a scan. Box regression covers what lies between them."""
 
-SURE_MARGIN = 0.4
+SURE_MARGIN = 0.25
 CONFIDENCE_SLOPE = 2.5
 
 _SAME_OBJECT_IOU = 0.4

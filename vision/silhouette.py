@@ -8,7 +8,7 @@ from watchline.kernels.hog import FOREGROUND, MAX_VALUE, Template
 from watchline.vision.model import Model
 
 # What a window gains when that part of it is all foreground.
-BODY_GAIN = 2.0
+BODY_GAIN = 2.4
 ENDS_GAIN = -0.8
 SIDES_GAIN = -0.4
 EMPTY_GAIN = -1.0
