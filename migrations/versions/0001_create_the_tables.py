@@ -107,6 +107,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("camera", "start", name=op.f("pk_coverage")),
     )
     op.create_table(
+        "imports",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("start", sa.Double(), nullable=True),
+        sa.Column("end", sa.Double(), nullable=True),
+        sa.Column("published", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_imports_camera")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_imports")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "jobs",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -222,6 +234,7 @@ def upgrade() -> None:
         sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("memory", sa.LargeBinary(), nullable=False),
         sa.Column("confirmations", sa.Integer(), nullable=False),
+        sa.Column("masks", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_views_camera")),
         sa.PrimaryKeyConstraint("camera", name=op.f("pk_views")),
     )
