@@ -12,11 +12,18 @@ from watchline.server import problems
 from watchline.server.access import Running, authenticate
 from watchline.server.fields import API
 from watchline.server.routes import (
+    areas,
     calibrations,
     cameras,
     counts,
     events,
+    evidence,
+    export,
     groups,
+    imports,
+    jobs,
+    models,
+    profiles,
     rules,
     search,
     stream,
@@ -33,14 +40,21 @@ api = APIRouter(
 )
 api.include_router(cameras.router)
 api.include_router(calibrations.router)
+api.include_router(profiles.router)
+api.include_router(imports.router)
 api.include_router(groups.router)
 api.include_router(rules.router)
 api.include_router(events.router)
+api.include_router(evidence.router)
 api.include_router(stream.router)
 api.include_router(tracks.router)
 api.include_router(search.router)
 api.include_router(counts.router)
+api.include_router(areas.router)
+api.include_router(export.router)
 api.include_router(webhooks.router)
+api.include_router(models.router)
+api.include_router(jobs.router)
 
 public = APIRouter(tags=["status"])
 

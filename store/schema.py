@@ -58,8 +58,6 @@ cameras = _numbered(
     Column("sequence", BigInteger, nullable=False),
     # An offline event stands without its online event. Stored, so that a restart raises no second one.
     Column("offline", Boolean, nullable=False),
-    # The picture faults whose events stand without an end.
-    Column("faults", JSON, nullable=False, default=[]),
 )
 
 rules = _numbered(
@@ -170,6 +168,16 @@ coverage = Table(
     Column("camera", Id, ForeignKey("cameras.id"), primary_key=True),
     Column("start", Double, primary_key=True),
     Column("end", Double, nullable=False),
+)
+
+imports = _numbered(
+    "imports",
+    Column("camera", Id, ForeignKey("cameras.id"), nullable=False),
+    Column("file", Text, nullable=False),
+    # These three are null until all of it is stored.
+    Column("start", Double),
+    Column("end", Double),
+    Column("published", Double),
 )
 
 webhooks = _numbered(

@@ -43,7 +43,7 @@ class Point(BaseModel):
 class WholeTrack(TrackView):
     model_config = ConfigDict(title="WholeTrack")
 
-    points: list[Point]
+    points: list[Point] = Field(description=f"All, or of a longer track {reading.MOST_POINTS:,} at even steps.")
 
 
 class TrackQuery(TimeRange):

@@ -80,7 +80,7 @@ def _occurrence(area: Area, count: int, over: bool, time: int, *, complete: bool
         "area_name": definition.name,
         "count": count,
         "capacity": definition.capacity,
-        "per_m2": definition.per_m2(count),
+        "per_m2": definition.density(count),
         "complete": complete,
     }
     return Occurrence(CAPACITY if over else CAPACITY_CLEARED, time / 1000, over, definition.priority, details=details)

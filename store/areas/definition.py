@@ -59,7 +59,8 @@ class Definition(Strict):
         clear_at = self.capacity * 9 // 10 if self.clear_at is None else self.clear_at
         return count > (clear_at if was_over else self.capacity)
 
-    def per_m2(self, count: int) -> float | None:
+    def density(self, count: int) -> float | None:
+        """People per square metre."""
         return None if self.size_m2 is None else round(count / self.size_m2, 4)
 
     def reset_times(self, after: int, until: int, zone: ZoneInfo) -> list[int]:

@@ -50,6 +50,10 @@ def test_an_event_shows_its_rule_as_it_was(api, happen):
         "type": "line",
         "time": "2026-01-01T00:00:01.500Z",
         "alarm": True,
+        "silenced": None,
+        "status": "open",
+        "note": None,
+        "closed": None,
         "priority": "normal",
         "camera": 1,
         "camera_name": "gate",
@@ -59,6 +63,10 @@ def test_an_event_shows_its_rule_as_it_was(api, happen):
         "track": "1-1-4",
         "class": "person",
         "thumbnail": "/api/v1/tracks/1-1-4/thumbnail",
+        "snapshot": None,
+        "clip": None,
+        "clip_start": None,
+        "playback": None,
         "direction": "left",
     }
 

@@ -1,0 +1,54 @@
+"""The crossings of an area's lines from before the area was made."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from watchline.rules.events import DIRECTIONS
+from watchline.rules.schema import Line
+from watchline.store import rules
+from watchline.store.areas import ledger
+from watchline.store.areas.definition import Definition
+from watchline.store.past import Scope, events_in
+from watchline.store.schema import events, rule_versions
+
+
+def stored_steps(
+    connection: Connection, definition: Definition, start: int, after_event: int | None = None
+) -> ledger.Steps:
+    """From the events that the lines raised since `start`, or from only those committed after a cursor."""
+    found = [ledger.steps_of([], [])]
+    for line in definition.lines:
+        leads_in = events.c.details["direction"].as_string() == line.inward
+        query = select(events.c.time, leads_in).where(events.c.time >= (start - 0.5) / 1000, events.c.type == "line")
+        if after_event is None:
+            # Adding 0 makes the database go by time, and not through all that the rule ever raised.
+            query = query.where(events.c.rule + 0 == line.rule)
+        else:
+            query = query.where(events.c.rule == line.rule, events.c.id > after_event)
+        for rows in connection.execute(query.execution_options(yield_per=10_000)).partitions():
+            times, inward = zip(*rows, strict=True)
+            found.append(ledger.steps_of(np.rint(np.array(times) * 1000), np.where(inward, ledger.IN, ledger.OUT)))
+    return np.concatenate(found)
+
+
+def searched_steps(scope: Scope, definition: Definition) -> Iterator[ledger.Steps]:
+    """From the tracks, for the time before each line was drawn."""
+    for line in definition.lines:
+        saved = rules.get(scope.connection, line.rule)
+        if (
+            saved
+            and isinstance(saved.definition, Line)
+            and scope.start < (drawn := made_ms(scope.connection, line.rule))
+        ):
+            before = Scope(scope.connection, [saved.camera], scope.start, drawn, scope.time_zone)
+            inward = next(code for code, name in DIRECTIONS.items() if name == line.inward)
+            for _, marks in events_in(before, saved.definition):
+                yield ledger.steps_of(marks["time"], np.where(marks["what"] == inward, ledger.IN, ledger.OUT))
+
+
+def made_ms(connection: Connection, rule: int) -> int:
+    """Before this time a rule has no events, and is counted from the tracks."""
+    made: float = connection.execute(select(func.min(rule_versions.c.created)).filter_by(rule=rule)).scalar_one()
+    return round(made * 1000)
