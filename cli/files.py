@@ -93,6 +93,7 @@ def replay(
     events: Events = None,
 ) -> None:
     """Apply the tracker and rules to boxes from a text file, with no video."""
+    from watchline.rules.schema import PixelRule
     from watchline.workers.offline.replay import CLASSES
     from watchline.workers.offline.replay import replay as run
 
@@ -102,6 +103,9 @@ def replay(
     if sides is None:
         raise InputError(f"--size must be a width and a height in pixels, such as 1920x1080, not {size!r}")
     rule_list = _read_rules(rules, events, CLASSES)
+    for rule in rule_list:
+        if isinstance(rule, PixelRule):
+            raise InputError(f"{rules}: rule {rule.name!r}: {rule.type} needs the pictures, so use `watchline analyze`")
     started = time.process_time()
     pixels = int(sides[1]), int(sides[2])
     summary = run(
@@ -115,11 +119,11 @@ def _read_rules(path: Path | None, events: Path | None, tracked: Sequence[str]) 
     from watchline.rules.schema import TrackRule
 
     if events and not path:
-        print("Note: without --rules there are no events.", file=sys.stderr)
+        print("Note: without --rules, tracks give no events.", file=sys.stderr)
     rules = read_rules(path) if path else []
     for rule in rules:
         if not isinstance(rule, TrackRule):
-            raise InputError(f"{path}: rule {rule.name!r}: rules of type {rule.type} are not run on files")
+            continue
         # A site's rules may name classes that this run leaves out. A class that nobody knows is a slip.
         try:
             rule.check_classes(list(dict.fromkeys([*tracked, *_USUAL_CLASSES])))
@@ -158,6 +162,8 @@ def _print_summary(
         sides = ", ".join(f"{counts[direction]:,} {direction}" for direction in sorted(filter(None, counts)))
         lines.append(f"Events of {rule.name}: {sum(counts.values()):,}" + (f" ({sides})" if sides else ""))
     print(*lines, sep="\n", file=sys.stderr if Path("/dev/stdout") in outputs else sys.stdout)
+    for fault in summary.faults:
+        print(f"Warning: the camera is {fault.type.replace('_', ' ')} at {fault.time:,.1f} s.", file=sys.stderr)
     if summary.damaged:
         print(f"Warning: {summary.damaged:,} damaged frames were skipped.", file=sys.stderr)
     if summary.cut_short:

@@ -9,6 +9,7 @@ import numpy as np
 from watchline.rules.schema import BaseRule
 from watchline.vision.analyzer import Analyzer
 from watchline.vision.frame import Pixels
+from watchline.workers.inspector import Inspector
 from watchline.workers.offline.overlay import Overlay
 from watchline.workers.offline.results import Results, Summary
 from watchline.workers.offline.staging import Staging
@@ -46,12 +47,15 @@ def analyze(
         mask_video = _MaskVideo(video_writer(masks, "masks"), file) if masks else None
         rendering = video_writer(render, "viewing") if render else None
         overlay = Overlay(rules, overhead)
+        inspector = Inspector(rules) if rules or events else None
 
         for picture in file.pictures():
             results.note_frame(picture.number, picture.time)
             if mask_video or analyzer.wants(picture.time):
                 update = analyzer.process(picture.frame())
-                raised = results.add(update)
+                raised = results.add(
+                    update, inspector.see(analyzer.sight, update) if inspector and analyzer.sight else ()
+                )
                 results.summary.analysed += 1
                 if rendering:
                     overlay.add(update, raised)

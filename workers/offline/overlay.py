@@ -17,6 +17,7 @@ Bgr = tuple[int, int, int]
 _TRACK_COLOURS = ((80, 220, 80), (255, 180, 60), (220, 120, 255), (230, 230, 60), (60, 170, 255), (200, 200, 255))
 _RULE, _FIRING = (0, 220, 255), (40, 40, 255)
 _FIRING_SECONDS = 0.7
+_THING_SECONDS = 5.0
 _UNSEEN_SECONDS = 1.2  # a still object may have only one point a second
 _TRAIL_POINTS = 40
 
@@ -36,6 +37,7 @@ class Overlay:
         self._tracks: dict[int, _Track] = {}
         self._counts: Counter[int] = Counter()
         self._fired: dict[int, float] = {}
+        self._things: list[Event] = []
 
     def add(self, update: TrackUpdate, events: Sequence[Event]) -> None:
         for point in update.points:
@@ -48,6 +50,8 @@ class Overlay:
         for event in events:
             self._counts[event.key] += 1
             self._fired[event.key] = update.time
+        things = (*self._things, *(event for event in events if "box" in event.details))
+        self._things = [event for event in things if update.time - event.time < _THING_SECONDS]
 
     def draw(self, frame: Frame) -> Pixels:
         picture = frame.to_bgr()
@@ -59,12 +63,18 @@ class Overlay:
         for number, track in self._tracks.items():
             if frame.time - track.time <= _UNSEEN_SECONDS:
                 colour = _TRACK_COLOURS[number % len(_TRACK_COLOURS)]
-                left, top, width, height = track.box
-                corners = [(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
-                _outline(picture, corners, colour, closed=True)
                 _outline(picture, list(track.trail), colour, closed=False)
-                _caption(picture, f"{track.label} {number}", (left, top), colour)
+                _box(picture, f"{track.label} {number}", track.box, colour)
+        for event in self._things:
+            _box(picture, event.rule, event.details["box"], _FIRING)
         return picture
+
+
+def _box(picture: Pixels, text: str, box: Sequence[float], colour: Bgr) -> None:
+    left, top, width, height = box
+    corners = [(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
+    _outline(picture, corners, colour, closed=True)
+    _caption(picture, text, (left, top), colour)
 
 
 def _outline(picture: Pixels, shares: Sequence[Sequence[float]], colour: Bgr, closed: bool) -> None:

@@ -12,6 +12,7 @@ from watchline.rules.events import Event
 from watchline.rules.schema import BaseRule
 from watchline.vision.calibration import read_calibration
 from watchline.vision.tracks import TrackUpdate
+from watchline.workers.inspector import CAMERA
 from watchline.workers.offline.staging import Staging
 from watchline.workers.offline.track_writer import TrackWriter
 
@@ -27,6 +28,8 @@ class Summary:
     """By the class that each had at its end."""
     events: Counter[tuple[str, str | None]] = field(default_factory=Counter)
     """By rule and direction."""
+    faults: list[Event] = field(default_factory=list)
+    """Of the camera."""
 
 
 class Results:
@@ -56,7 +59,8 @@ class Results:
         if self._tracks:
             self._tracks.note_frame(number, time)
 
-    def add(self, update: TrackUpdate) -> list[Event]:
+    def add(self, update: TrackUpdate, seen: Sequence[Event] = ()) -> list[Event]:
+        """`seen` are the events that the pictures gave. Returns them with those of the tracks."""
         if self._tracks:
             self._tracks.add(update)
         if len(points := update.points):
@@ -64,9 +68,12 @@ class Results:
         for track in update.ended:
             if track in self._labels:
                 self.summary.tracks[update.classes[self._labels.pop(track)]] += 1
-        events = self._engine.process(update) if self._engine else []
+        events = [*(self._engine.process(update) if self._engine else ()), *seen]
         for event in events:
-            self.summary.events[event.rule, event.details.get("direction")] += 1
+            if event.key != CAMERA:
+                self.summary.events[event.rule, event.details.get("direction")] += 1
+            elif event.alarm:
+                self.summary.faults.append(event)
             if self._events:
                 print(json.dumps(event.as_json(), ensure_ascii=False), file=self._events)
         return events

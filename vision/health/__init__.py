@@ -1,0 +1,1 @@
+"""Notices a camera that is covered, moved, defocused or too dark."""
