@@ -29,7 +29,7 @@ def adapt(
     """Learn one camera's perspective and objects, without labels."""
     import cv2
 
-    from watchline.vision.adaptation.teacher import Teacher
+    from watchline.vision.adaptation.teacher import Teacher, load_network
     from watchline.vision.model import Model, shipped_models
     from watchline.vision.settings import AnalysisSettings
     from watchline.workers import adapting
@@ -46,7 +46,8 @@ def adapt(
             # A mistyped file is reported before the teacher is downloaded.
             VideoFile(video).close()
             report("Loading the teacher")
-            outcome = adapting.teach(video, general, settings, Teacher(teacher, names), teacher_frames, report)
+            labeller = Teacher(load_network(teacher), names)
+            outcome = adapting.teach(video, general, settings, labeller, teacher_frames, report)
         else:
             outcome = adapting.adapt(video, general, settings, report)
         draft.write_bytes(outcome.profile.to_bytes())
