@@ -189,9 +189,9 @@ def test_a_running_camera_and_a_search_of_its_past_agree(tmp_path):
         api.add(f"cameras/{camera}/calibrations", **MOUNTED)
         saved = api.add("rules", camera=camera, **rule)["id"]
         api.patch(f"cameras/{camera}", json={"enabled": True})
-        until(lambda: api.items("events", rule=saved))
+        until(lambda: api.items("events", type="zone"))
     with inside(tmp_path) as api:
-        live, hits = api.items("events", rule=saved), ask(api, "search", rule=rule)["items"]
+        live, hits = api.items("events", type="zone"), ask(api, "search", rule=rule)["items"]
         fields = ("time", "track", "direction", "class", "position", "ground_m")
         assert sorted([event[name] for name in fields] for event in live) == sorted(
             [hit[name] for name in fields] for hit in hits
