@@ -1,7 +1,7 @@
 """What every question about the past shares: which cameras, when, which rule, and the gaps in the answer."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Self
 
@@ -106,7 +106,10 @@ class Answer(BaseModel):
 
 
 def gaps_in(scope: Scope) -> Answer:
-    gaps = search.gaps(scope, time.time())
+    return answer_with(search.gaps(scope, time.time()))
+
+
+def answer_with(gaps: Sequence[search.Gap]) -> Answer:
     longest = sorted(gaps, key=lambda gap: gap.start - gap.end)[:MOST_GAPS]
     shown = sorted(longest, key=lambda gap: (gap.camera, gap.start))
     return Answer(

@@ -38,6 +38,11 @@ def tally(connection: Connection, happened: Iterable[Occurrence]) -> None:
             connection.execute(insert(tallies), named | {"count": count})
 
 
+def rule_made_ms(connection: Connection, rule: int) -> int:
+    made = select(func.min(rule_versions.c.created)).where(rule_versions.c.rule == rule)
+    return int(round(connection.execute(made).scalar_one() * 1000))
+
+
 class Counts:
     """A series for each pair of direction and class that occurs. Either is "" for events that have none."""
 
@@ -72,8 +77,7 @@ class Counts:
 
     def add_saved(self, scope: Scope, saved: SavedRule) -> None:
         """What the rule raised, and for the time before it was made, what it would have raised as it stands now."""
-        made = select(func.min(rule_versions.c.created)).where(rule_versions.c.rule == saved.id)
-        made_ms = round(scope.connection.execute(made).scalar_one() * 1000)
+        made_ms = rule_made_ms(scope.connection, saved.id)
         if scope.start < made_ms and isinstance(saved.definition, TrackRule):
             self.add_past(replace(scope, cameras=[saved.camera], end=min(scope.end, made_ms)), saved.definition)
         if scope.end <= made_ms:

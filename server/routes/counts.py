@@ -92,7 +92,7 @@ def _counts_view(buckets: Buckets, series: list[Series]) -> CountsView:
     return CountsView(total=sums.sum(), counts=sums.tolist(), series=series, **dict(buckets))
 
 
-def _saved_rules(connection: Connection, question: SavedCounts) -> Iterator[SavedRule]:
+def saved_rules(connection: Connection, question: SavedCounts) -> Iterator[SavedRule]:
     with about("rule"):
         if bool(question.rule) == (question.camera is not None):
             raise InputError("give either rule or camera")
@@ -110,7 +110,7 @@ def count_saved_rules(runtime: Running, question: Annotated[SavedCounts, Query()
     """The events that saved rules raised. For the time before a rule was made, those that it would have raised."""
     site_zone = runtime.settings.time_zone
     with runtime.database.read() as connection:
-        chosen = list(_saved_rules(connection, question))
+        chosen = list(saved_rules(connection, question))
         cameras = sorted({saved.camera for saved in chosen}) if question.camera is None else [question.camera]
         scope = question.scope(connection, cameras, site_zone, bounded=True)
         edges = question.edges(scope, site_zone)

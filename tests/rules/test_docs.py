@@ -10,6 +10,10 @@ from watchline.rules.shapes import WHOLE_PICTURE
 
 PAGE = Path(__file__).parents[2] / "docs" / "rules.md"
 TABLE = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+PIXEL_NOTE = (
+    " It needs the pictures, so it runs live and in `analyze`, and cannot be searched."
+    " See [objects left and removed](left-objects.md)."
+)
 
 
 def default_of(field):
@@ -33,8 +37,7 @@ def table(model, without=()):
 def types():
     shared = {*BaseRule.model_fields, *Filters.model_fields}
     return "\n".join(
-        f"### {name}\n\n{kind.__doc__}{' It needs the pictures, and is not run yet.' * issubclass(kind, PixelRule)}"
-        f"\n\n{table(kind, shared)}"
+        f"### {name}\n\n{kind.__doc__}{PIXEL_NOTE * issubclass(kind, PixelRule)}\n\n{table(kind, shared)}"
         for name, kind in RULE_TYPES.items()
     )
 
