@@ -1,7 +1,6 @@
 """Areas: how many are inside, now and over time."""
 
 import time
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from watchline.server.access import Running
 from watchline.server.fields import API, Page, Paging, PathId, Strict, Time
 from watchline.server.moments import seconds_of
 from watchline.server.problems import about, found
-from watchline.server.questions import MOST_GAPS, Answer, GapView, Moment
+from watchline.server.questions import Answer, Moment, answer_with
 from watchline.server.routes.counts import Bucketed, Buckets
 from watchline.server.runtime import Runtime
 from watchline.store import events, rules
@@ -25,7 +24,6 @@ from watchline.store.areas import capacity, past, records, standing
 from watchline.store.areas.definition import MOST_PEOPLE, AreaLine, Definition
 from watchline.store.areas.records import Area
 from watchline.store.past import Scope
-from watchline.store.search import Gap
 from watchline.store.tracks.blocks import DAY_MS
 from watchline.vision.errors import InputError
 
@@ -79,12 +77,6 @@ class AreaHistory(Buckets):
 
 def _now() -> int:
     return round(time.time() * 1000)
-
-
-def answer_with(gaps: list[Gap]) -> Answer:
-    longest = sorted(gaps, key=lambda gap: gap.start - gap.end)[:MOST_GAPS]
-    shown = [GapView(**asdict(gap)) for gap in sorted(longest, key=lambda gap: (gap.camera, gap.start))]
-    return Answer(gaps=shown, gap_seconds=round(sum(gap.end - gap.start for gap in gaps), 3))
 
 
 def _existing(connection: Connection, area: int) -> Area:

@@ -22,7 +22,7 @@ from watchline.server.export.sources import CameraTracks, EventSource, Pieces, R
 from watchline.server.fields import Id, Name
 from watchline.server.problems import about
 from watchline.server.questions import GapView, When, Where, check_answerable
-from watchline.server.routes.counts import SavedCounts, _saved_rules
+from watchline.server.routes.counts import SavedCounts, saved_rules
 from watchline.server.routes.events import EventChoice
 from watchline.server.runtime import Runtime
 from watchline.store import calibrations, schema, search
@@ -126,7 +126,7 @@ def export_counts(runtime: Running, question: Annotated[CountExport, Query()]) -
     """A row for each saved rule, bucket, direction and class. Without a range, over the last 24 hours."""
     site_zone, now = runtime.settings.time_zone, time.time()
     with runtime.database.read() as connection:
-        chosen = list(_saved_rules(connection, question))
+        chosen = list(saved_rules(connection, question))
         scope = question.scope(connection, sorted({saved.camera for saved in chosen}), site_zone, bounded=True)
         scope = replace(scope, end=max(scope.start, min(scope.end, round(now * 1000))))
         edges, gaps = question.edges(scope, site_zone), search.gaps(scope, now)
@@ -143,10 +143,11 @@ def export_counts(runtime: Running, question: Annotated[CountExport, Query()]) -
         series = series or {("", "", ""): np.zeros(len(lost), np.int64)}
         return RuleCounts(saved.camera, camera_name, saved.id, rule.name, edges, lost, unwatched, series)
 
+    tables = map(counted, chosen if scope.start < scope.end else [])
     if question.format == "jsonl":
-        return _download("counts", "jsonl", json_lines.counts(map(counted, chosen)), gaps)
+        return _download("counts", "jsonl", json_lines.counts(tables), gaps)
     zone = time_zone(question.time_zone or site_zone)
-    return _download("counts", "csv", spreadsheet.counts(map(counted, chosen), zone), gaps)
+    return _download("counts", "csv", spreadsheet.counts(tables, zone), gaps)
 
 
 def _camera_tracks(runtime: Runtime, scope: Scope, question: TrackExport) -> Iterator[CameraTracks]:
