@@ -23,25 +23,15 @@ def ask(peer: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output(command, cwd=ROOT, env=os.environ | one_thread))
 
 
-def opencv_hog(pictures: list[str], timed: int) -> dict[str, Any]:
-    """Detections in every picture, and the time for one of the first at 640x480. Its person is 96 px tall."""
+def opencv_hog(pictures: list[str]) -> float:
+    """Seconds for one of the pictures in grey at 640x480. Its window's person is 96 px tall."""
     import cv2
 
     hog = cv2.HOGDescriptor()
     hog.setSVMDetector(cv2.HOGDescriptor.getDefaultPeopleDetector())
-    resized = [cv2.resize(cv2.imread(path, cv2.IMREAD_GRAYSCALE), (640, 480)) for path in pictures[:timed]]
-    seconds = cpu_seconds(lambda: [hog.detectMultiScale(each, winStride=(8, 8), scale=1.05) for each in resized], 2)
-    detections = []
-    for path in pictures:
-        options = {"hitThreshold": -0.5, "winStride": (8, 8), "padding": (16, 16), "scale": 1.05}
-        windows, scores = hog.detectMultiScale(cv2.imread(path), **options)
-        # The window has a margin around the person.
-        boxes = [
-            [x + w * 0.225, y + h / 8, w * 0.55, h * 0.75, score]
-            for (x, y, w, h), score in zip(np.array(windows).tolist(), np.ravel(scores).tolist(), strict=True)
-        ]
-        detections.append(sorted(boxes, key=lambda box: -box[4]))
-    return {"seconds": seconds / timed, "detections": detections}
+    resized = [cv2.resize(cv2.imread(path, cv2.IMREAD_GRAYSCALE), (640, 480)) for path in pictures]
+    seconds = cpu_seconds(lambda: [hog.detectMultiScale(each, winStride=(8, 8), scale=1.05) for each in resized])
+    return seconds / len(pictures)
 
 
 def scikit_sgd(folder: str, scale: float, penalty: float) -> dict[str, Any]:
