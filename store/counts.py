@@ -40,7 +40,8 @@ def tally(connection: Connection, happened: Iterable[Occurrence]) -> None:
 
 def rule_made_ms(connection: Connection, rule: int) -> int:
     made = select(func.min(rule_versions.c.created)).where(rule_versions.c.rule == rule)
-    return int(round(connection.execute(made).scalar_one() * 1000))
+    created: float = connection.execute(made).scalar_one()
+    return round(created * 1000)
 
 
 class Counts:
