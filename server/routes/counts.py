@@ -105,9 +105,6 @@ def saved_rules(connection: Connection, question: SavedCounts) -> Iterator[Saved
         yield from rules.find(connection, question.camera)
 
 
-_saved_rules = saved_rules
-
-
 @router.get("/counts")
 def count_saved_rules(runtime: Running, question: Annotated[SavedCounts, Query()]) -> CountsView:
     """The events that saved rules raised. For the time before a rule was made, those that it would have raised."""
