@@ -59,7 +59,9 @@ cdef class Scanner:
         self.object_cells, self.aspect = object_cells, aspect
         self.rows, self.columns = self.weights.shape[1], self.weights.shape[2]
 
-    cdef void place_box(self, const uint8_t* cells, int stride, float x, float y, float height, float* out) noexcept nogil:
+    cdef void place_box(
+        self, const uint8_t* cells, int stride, float x, float y, float height, float* out
+    ) noexcept nogil:
         cdef int32_t total
         cdef float change[OUTPUTS]
         cdef int k

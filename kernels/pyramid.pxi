@@ -14,8 +14,12 @@ cdef struct Plane:
 
 cdef vectorised halve_row(u8_in upper, u8_in lower, u8_out out, int width) noexcept nogil:
     cdef Py_ssize_t x
+    cdef uint16_t a, b
+    # Loading two pixels as one number saves the shuffles that would part the even from the odd.
     for x in range(width):
-        out[x] = <uint16_t>(upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+        memcpy(&a, upper + 2 * x, 2)
+        memcpy(&b, lower + 2 * x, 2)
+        out[x] = <uint16_t>((a & 255) + (a >> 8) + (b & 255) + (b >> 8) + 2) >> 2
 
 
 cdef class Pyramid:
