@@ -1,7 +1,6 @@
 """Maps the top-level folders into the `watchline` namespace and compiles the kernels."""
 
 import os
-import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -10,7 +9,7 @@ from setuptools import Extension, find_namespace_packages, setup
 LAYERS = ["kernels", "vision", "rules", "store", "migrations", "workers", "server", "cli"]
 
 # Float sums vectorise only when the compiler may reorder them. The CPU level is chosen at run time (vector.h).
-GNU_FLAGS = ["-O3", "-g0", "-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math", "-fno-math-errno"]
+FLAGS = ["-O3", "-g0", "-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math", "-fno-math-errno"]
 
 extensions = [
     Extension(
@@ -18,7 +17,7 @@ extensions = [
         [source.as_posix()],
         include_dirs=["kernels"],
         depends=["kernels/vector.h"],
-        extra_compile_args=[] if sys.platform == "win32" else GNU_FLAGS,
+        extra_compile_args=FLAGS,
     )
     for source in sorted(Path("kernels").glob("*.pyx"))
 ]
@@ -31,7 +30,7 @@ setup(
         )
     ],
     package_dir={f"watchline.{layer}": layer for layer in LAYERS},
-    package_data={"": ["*.pyi", "*.npz", "*.mako", "*.html"]},
+    package_data={"": ["*.pyi", "*.npz", "*.mako", "*.html", "*.css", "*.js", "*.mjs", "*.svg", "LICENSE*"]},
     include_package_data=False,
     options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(
