@@ -17,13 +17,10 @@ from pydantic import (
 )
 
 from watchline.store.paging import Window
+from watchline.store.times import iso as iso
 
 API = "/api/v1"
 LARGEST_ID = 2**63 - 1
-
-
-def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]

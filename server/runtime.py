@@ -15,9 +15,11 @@ from watchline.store.deliveries import Parcel
 from watchline.store.events import Event
 from watchline.store.folder import DataFolder
 from watchline.store.tracks import cache
+from watchline.workers import importing
 from watchline.workers.delivery import Courier
 from watchline.workers.jobs import JobRunner
 from watchline.workers.learning.tutor import Tutor
+from watchline.workers.messages import MOVED
 from watchline.workers.recorder import Recorder
 from watchline.workers.supervisor import Supervisor
 
@@ -40,6 +42,7 @@ class Runtime:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Each part stops before the one that takes its results, so the last tracks and alarms get through."""
+        importing.tidy(self.database, self.folder)
         with ExitStack() as parts:
             for part in (self.courier, self.recorder, self.supervisor, self.jobs, self.tutor):
                 part.start()
@@ -57,6 +60,9 @@ class Runtime:
         self.courier.send(parcels)
         self.feed.notify()
         for event in events:
+            if event.what.type == MOVED:
+                # Storing it has dropped the camera's profile.
+                self.supervisor.refresh()
             for listener in self.listeners:
                 listener(event)
 

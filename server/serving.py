@@ -18,6 +18,7 @@ from watchline.store import tokens
 from watchline.store.cameras import Camera
 from watchline.store.events import Event
 from watchline.vision.errors import InputError
+from watchline.vision.health.monitor import FAULTS
 from watchline.workers import logs
 from watchline.workers.messages import OFFLINE, ONLINE
 
@@ -96,6 +97,8 @@ def _log_camera_event(event: Event) -> None:
         log.warning("Camera %d (%s) is offline: %s", event.camera, event.camera_name, event.what.details["reason"])
     elif event.what.type == ONLINE:
         log.info("Camera %d (%s) is online again", event.camera, event.camera_name)
+    elif event.what.type in FAULTS:
+        log.warning("Camera %d (%s) is %s", event.camera, event.camera_name, event.what.type.replace("_", " "))
 
 
 def _check_preset_token(settings: Settings, host: str) -> None:

@@ -1,5 +1,7 @@
 """What a camera may show and keep. Apart from the tables, so that a worker need not load SQLAlchemy."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,6 +9,21 @@ from pydantic import BaseModel, ConfigDict, Field
 from watchline.rules.shapes import Polygon
 
 Masks = Annotated[tuple[Polygon, ...], Field(max_length=32)]
+
+
+def masks_from_json(stored: Sequence[Sequence[Sequence[float]]]) -> Masks:
+    return tuple(tuple((x, y) for x, y in mask) for mask in stored)
+
+
+@dataclass(frozen=True, slots=True)
+class KeptView:
+    """What the health check remembers of a camera's view."""
+
+    memory: bytes = field(repr=False)
+    confirmations: int
+    """How many of the camera's it has taken in."""
+    masks: Masks
+    """With which the view was seen."""
 
 
 class EvidenceSettings(BaseModel):

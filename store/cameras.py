@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
-from watchline.store.camera_options import EvidenceSettings, Masks
+from watchline.store.camera_options import EvidenceSettings, Masks, masks_from_json
 from watchline.store.paging import EVERYTHING, Window
 from watchline.store.schema import cameras, rules
 from watchline.vision.settings import AnalysisSettings
@@ -45,7 +45,7 @@ def _camera(row: Row[*tuple[Any, ...]]) -> Camera:
     fields = {name: getattr(row, name) for name in Camera.__slots__}
     fields["analysis"] = AnalysisSettings.model_validate(row.analysis)
     fields["evidence"] = EvidenceSettings.model_validate(row.evidence)
-    fields["privacy_masks"] = tuple(tuple(map(tuple, mask)) for mask in row.privacy_masks)
+    fields["privacy_masks"] = masks_from_json(row.privacy_masks)
     return Camera(**fields)
 
 

@@ -115,8 +115,3 @@ def note_move(connection: Connection, camera: int, time: float) -> None:
     if taught := profiles.load(connection, state.profile).taught:
         rest = profiles.add(connection, camera, Profile(taught=taught).to_bytes(), "moved", state.profile, time)
     save(connection, replace(state.using(rest), rounds={}, moved=state.moved or time))
-
-
-def accept_view(connection: Connection, camera: int) -> None:
-    state = get(connection, camera)
-    save(connection, replace(state, confirmations=state.confirmations + 1))

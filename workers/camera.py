@@ -13,6 +13,7 @@ from watchline.workers.evidence.witness import Witness
 from watchline.workers.learning.student import Student
 from watchline.workers.messages import Assign, Findings, Health, Plan, Report
 from watchline.workers.outbox import Outbox
+from watchline.workers.sentry import Sentry
 from watchline.workers.sources.live import LiveSource, Status
 from watchline.workers.watcher import Watcher, offline
 
@@ -38,8 +39,9 @@ class CameraThread(threading.Thread):
         setup = order.plan.setup
         try:
             self._witness = Witness(order.camera, setup, darkroom, make_source)
+            self._sentry = Sentry(setup, order.view)
             self._source = make_source(setup.url, self._on_status, tape=self._witness.tape)
-            self._watcher = Watcher(setup, order.plan.rules, self.outbox.add, self._witness, self.student)
+            self._watcher = Watcher(setup, order.plan.rules, self.outbox.add, self._witness, self.student, self._sentry)
             self.follow(order.plan)
         except Exception as error:
             self._fail(error)
@@ -69,6 +71,7 @@ class CameraThread(threading.Thread):
         if plan.profile != self._plan.profile:
             self._watcher.profile = Profile.load(plan.setup.profile) if plan.setup.profile else Profile()
         self._plan, self._watcher.rules, self._witness.silent_until = plan, plan.rules, plan.silent_until
+        self._sentry.confirmations = plan.confirmations
         self.student.set_lessons(plan.lessons)
 
     def conceal(self) -> None:
@@ -100,7 +103,9 @@ class CameraThread(threading.Thread):
             reports_lost=self.outbox.lost,
             evidence_lost=self._darkroom.lost[self.order.camera],
             main_stream_fault=main.reason or None if main else None,
+            profile=self._plan.profile,
             light=self._watcher.light,
+            faults=self._sentry.faults,
             sampled=self.student.progress(),
         )
 

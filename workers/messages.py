@@ -6,7 +6,7 @@ from typing import Literal
 
 from watchline.rules.engine import Chunk
 from watchline.rules.schema import Rule
-from watchline.store.camera_options import EvidenceSettings, Masks
+from watchline.store.camera_options import EvidenceSettings, KeptView, Masks
 from watchline.store.lessons import Lesson
 from watchline.store.occurrence import Occurrence
 from watchline.vision.calibration import Calibration
@@ -14,8 +14,8 @@ from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
 from watchline.vision.tracks import Thumbnail
 
-OFFLINE, ONLINE = "offline", "online"
-"""The types of the events about a camera itself."""
+OFFLINE, ONLINE, MOVED = "offline", "online", "moved"
+"""Types of events about a camera itself."""
 
 RuleSet = Mapping[int, tuple[int, Rule]]
 """The version and definition of each rule, by its id."""
@@ -57,7 +57,7 @@ class Assign:
     camera: int
     epoch: int
     plan: Plan
-    view: tuple[bytes, int] | None = field(default=None, repr=False)
+    view: KeptView | None = None
     """As it was last reported."""
 
 
@@ -130,8 +130,7 @@ class Findings:
     events: Sequence[Occurrence] = ()
     thumbnails: Sequence[Thumbnail] = ()
     analysed: tuple[float, float] | None = None
-    view: tuple[bytes, int] | None = None
-    """The inspector's memory, and how many confirmations it has taken in."""
+    view: KeptView | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +159,9 @@ class Health:
     reports_lost: int = 0
     evidence_lost: int = 0
     main_stream_fault: str | None = None
+    profile: int | None = None
     light: Light | None = None
+    faults: tuple[str, ...] = ()
     sampled: Mapping[Lesson, int] = field(default_factory=dict)
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, ProgrammingError
 
-from watchline.store import cameras, counts, coverage, deliveries, events
+from watchline.store import cameras, counts, coverage, deliveries, events, learning, views
 from watchline.store.areas import capacity
 from watchline.store.database import Database
 from watchline.store.deliveries import Parcel
@@ -20,7 +20,7 @@ from watchline.store.folder import DataFolder
 from watchline.store.tracks import compaction
 from watchline.store.tracks import log as track_log
 from watchline.workers.delivery import TAKEN_SECONDS
-from watchline.workers.messages import OFFLINE, ONLINE, Committed, Findings, Report
+from watchline.workers.messages import MOVED, OFFLINE, ONLINE, Committed, Findings, Report
 
 log = logging.getLogger(__name__)
 
@@ -195,6 +195,11 @@ def _store(connection: Connection, report: Report) -> list[Event]:
         track_log.append(connection, camera, report.epoch, findings.tracks)
     if findings.analysed is not None:
         coverage.add(connection, camera, *findings.analysed)
+    if findings.view is not None and cameras.get(connection, camera):
+        views.save(connection, camera, findings.view)
+    for what in findings.events:
+        if what.type == MOVED:
+            learning.note_move(connection, camera, what.time)
     counts.tally(connection, findings.events)
     return [
         events.add(connection, camera, report.epoch, what)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from watchline.rules.engine import Engine
+from watchline.rules.events import Event
 from watchline.store.occurrence import Occurrence
 from watchline.vision.analyzer import Analyzer
 from watchline.vision.frame import Frame
@@ -11,8 +12,9 @@ from watchline.vision.profile import Light, Profile
 from watchline.vision.tracks import Thumbnail, TrackUpdate
 from watchline.workers.evidence.witness import Witness
 from watchline.workers.learning.student import Student
-from watchline.workers.messages import OFFLINE, ONLINE, Findings, RuleSet, Setup
+from watchline.workers.messages import MOVED, OFFLINE, ONLINE, Findings, RuleSet, Setup
 from watchline.workers.privacy import masked
+from watchline.workers.sentry import Sentry
 from watchline.workers.sources.picture import Picture
 
 BUSY_REPORT_SECONDS = 1
@@ -30,8 +32,9 @@ class Watcher:
         report: Callable[[Findings], None],
         witness: Witness | None = None,
         student: Student | None = None,
+        sentry: Sentry | None = None,
     ) -> None:
-        """Without a `witness` no evidence is kept, and without a `student` nothing is learned."""
+        """The last three are for a live camera: they keep evidence, sample for learning, and inspect the pixels."""
         self.rules = rules
         self.profile = Profile.load(setup.profile) if setup.profile else Profile()
         """Any thread may replace these two. They apply from the next frame."""
@@ -39,7 +42,7 @@ class Watcher:
         """The last one analysed, with its masks, while the camera is online."""
         self.light: Light | None = None
         self.frames_analysed = 0
-        self._report, self._witness, self._student = report, witness, student
+        self._report, self._witness, self._student, self._sentry = report, witness, student, sentry
         self._masks = setup.masks
         self._profile = self.profile
         self._analyzer = Analyzer(setup.analysis, profile=self._profile)
@@ -61,12 +64,8 @@ class Watcher:
     def see(self, picture: Picture) -> None:
         if not self._analyzer.wants(picture.time):
             return
-        if self.rules is not self._applied:
-            self._applied = self.rules
-            self._engine.set_rules({key: rule for key, (_, rule) in self._applied.items()})
-        if self.profile is not self._profile:
-            self._profile = self.profile
-            self._analyzer.use_profile(self._profile)
+        if self.rules is not self._applied or self.profile is not self._profile:
+            self._apply_changes()
         if self._recent and picture.time - self._recent[-1] > LONGEST_COVERED_GAP_SECONDS:
             self._flush()
             self._recent.clear()
@@ -75,7 +74,9 @@ class Watcher:
 
         self.frame = masked(picture.frame(), self._masks)
         update = self._analyzer.process(self.frame)
-        alarmed = self._take(update)
+        sight = self._analyzer.sight
+        assert sight is not None
+        alarmed = self._take(update, self._sentry.see(sight, update) if self._sentry else [])
         self.frames_analysed += 1
         self._recent.append(picture.time)
         # On whole seconds, so that the reports of all cameras arrive together and share a transaction.
@@ -83,10 +84,8 @@ class Watcher:
         if alarmed or picture.time // period > self._reported_until // period:
             self._flush()
 
-        sight = self._analyzer.sight
-        assert sight is not None
         self.light = sight.light
-        if self._student:
+        if self._student and set(self._faults) <= {MOVED}:
             self._student.see(sight, update)
 
     def came_online(self, time: float) -> None:
@@ -101,35 +100,47 @@ class Watcher:
     def finish(self) -> None:
         """End the open tracks and report all that is left. More pictures may follow."""
         if self._recent:
-            self._take(self._analyzer.finish())
+            self._take(self._analyzer.finish(), [])
             self._flush()
         self._recent.clear()
         self.frame = None
 
-    def _take(self, update: TrackUpdate) -> bool:
+    @property
+    def _faults(self) -> tuple[str, ...]:
+        return self._sentry.faults if self._sentry else ()
+
+    def _apply_changes(self) -> None:
+        if self.rules is not self._applied:
+            self._applied = self.rules
+            definitions = {key: rule for key, (_, rule) in self._applied.items()}
+            self._engine.set_rules(definitions)
+            if self._sentry:
+                self._sentry.set_rules(definitions)
+        if self.profile is not self._profile:
+            self._profile = self.profile
+            self._analyzer.use_profile(self._profile)
+
+    def _take(self, update: TrackUpdate, from_pixels: list[Event]) -> bool:
         """Returns whether it raised an alarm."""
-        events = self._engine.process(update)
+        events = self._engine.process(update) + from_pixels
         self._busy = self._busy or bool(len(update.points) or update.ended or events)
         for thumbnail in update.thumbnails:
             self._thumbnails[thumbnail.track] = thumbnail
         for event in events:
-            self._note(
-                Occurrence(
-                    event.type,
-                    event.time,
-                    event.alarm,
-                    event.priority,
-                    rule=event.key,
-                    rule_version=self._applied[event.key][0],
-                    track=event.track,
-                    label=event.label,
-                    details=event.details,
-                )
+            rule, version = (event.key, self._applied[event.key][0]) if event.key in self._applied else (None, None)
+            what = Occurrence(
+                event.type,
+                event.time,
+                event.alarm,
+                event.priority,
+                rule,
+                version,
+                event.track,
+                event.label,
+                event.details,
             )
+            self._events.append(self._witness.name_files(what, self.frame) if self._witness and self.frame else what)
         return any(event.alarm for event in events)
-
-    def _note(self, event: Occurrence) -> None:
-        self._events.append(self._witness.name_files(event, self.frame) if self._witness and self.frame else event)
 
     def _send(self, findings: Findings) -> None:
         self._report(findings)
@@ -138,8 +149,10 @@ class Watcher:
 
     def _flush(self) -> None:
         start, end = self._reported_until, self._recent[-1]
-        analysed = (start, end) if end > start else None
-        self._send(Findings(self._engine.drain(), self._events, list(self._thumbnails.values()), analysed))
+        # Behind a cover nobody looked, and a search must not say that nobody came.
+        analysed = (start, end) if end > start and "covered" not in self._faults else None
+        view = self._sentry.take_view() if self._sentry else None
+        self._send(Findings(self._engine.drain(), self._events, list(self._thumbnails.values()), analysed, view))
         self._events, self._thumbnails, self._busy, self._reported_until = [], {}, False, end
 
 

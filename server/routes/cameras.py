@@ -18,6 +18,7 @@ from watchline.server.runtime import Runtime
 from watchline.store import cameras, coverage, learning, views
 from watchline.store.camera_options import EvidenceSettings, Masks
 from watchline.store.cameras import Camera
+from watchline.vision.health.monitor import Fault
 from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
 from watchline.workers.admission import check_classes, try_source
@@ -76,7 +77,9 @@ class HealthView(BaseModel):
     reports_lost: int = Field(description="Results dropped because the database was away too long.")
     evidence_lost: int = Field(description="Snapshots and clips that could not be made or stored. The log says why.")
     main_stream_fault: str | None = Field(description="Why clips come from the analysed stream just now.")
+    profile: int | None = Field(description="The one that its worker runs.")
     light: Light | None
+    faults: list[Fault] = Field(description="What is wrong with its picture now.")
 
 
 class CameraView(BaseModel):
@@ -189,10 +192,7 @@ def change_camera(runtime: Running, camera: PathId, change: CameraChange, check:
         if "analysis" in fields:
             with about("analysis.classes"):
                 check_classes(connection, changed)
-        if remasked := changed.privacy_masks != before.privacy_masks:
-            # Other masks make another picture, which must not pass for a covered or moved camera.
-            learning.accept_view(connection, camera)
-    if remasked:
+    if changed.privacy_masks != before.privacy_masks:
         runtime.supervisor.settle()
     return get_camera(runtime, camera)
 

@@ -16,7 +16,7 @@ class ModelView(BaseModel):
 
     name: str
     label: str = Field(serialization_alias="class")
-    height_px: float = Field(description="The object's height in the model's own window.")
+    min_height_px: float = Field(description="The smallest objects that it was trained on.")
 
 
 def _existing(name: str) -> Model:
@@ -32,7 +32,7 @@ def list_models() -> Page[ModelView]:
 @router.get("/{name}")
 def get_model(name: str) -> ModelView:
     model = _existing(name)
-    return ModelView(name=name, label=model.label, height_px=model.window.height_px)
+    return ModelView(name=name, label=model.label, min_height_px=model.min_height_px)
 
 
 @router.get("/{name}/file", response_class=Response, responses=FILE)

@@ -61,10 +61,9 @@ def _admit(connection: Connection, new: NewRule) -> tuple[int, Rule]:
         if (camera := cameras.get(connection, number)) is None:
             raise InputError(f"there is no camera {number}")
     definition = parse_rule(fields)
-    if not isinstance(definition, TrackRule):
-        raise InputError(f"type: the server does not run {definition.type} rules yet")
-    definition.check_classes(tracked_classes(connection, camera))
-    check_calibrated(definition, bool(calibrations.find(connection, camera.id)))
+    if isinstance(definition, TrackRule):
+        definition.check_classes(tracked_classes(connection, camera))
+        check_calibrated(definition, bool(calibrations.find(connection, camera.id)))
     return camera.id, definition
 
 

@@ -16,8 +16,8 @@ from watchline.workers.sources.tape import Tape
 
 log = logging.getLogger(__name__)
 
-CONFIRMING_SECONDS = 3.0
-"""An alarm is confirmed up to about this long after it happened."""
+CONFIRMING_SECONDS = 8.0
+"""Most alarms are confirmed within a second, but a covered camera only after about this long."""
 
 
 class Witness:

@@ -89,9 +89,9 @@ class Connection:
                 ending = Disconnected(CLOSED)
         except Exception as error:
             unreadable = self._address.kind == "file" and isinstance(error, av.FFmpegError)
-            ending = Disconnected(
-                "not a readable video file" if unreadable else reason(error, container is not None), is_refusal(error)
-            )
+            is_page = self._address.kind == "http" and container is None and isinstance(error, av.InvalidDataError)
+            cause = "not a readable video file" if unreadable else reason(error, container is not None)
+            ending = Disconnected(cause, is_page or is_refusal(error))
         self._finished_reading = True
         self._queue.put(ending)
         if container is not None:

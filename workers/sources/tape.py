@@ -78,17 +78,20 @@ class Tape:
                     self._forget(piece.time - self._kept_seconds)
 
     def describe(self, format: Format) -> None:
-        """Say what the pieces are, from the last keyframe on. That is known only once one is decoded."""
+        """Say what the pieces are, from the last keyframe on. That is known only some pieces later, once decoded."""
         with self._lock:
             self._format = format
-            if self._open is not None:
-                self._open.format = format
+            for stretch in self._stretches:
+                if stretch.format is None or stretch is self._open:
+                    stretch.format = format
 
     def interrupt(self, *, same_stream: bool) -> None:
         """Packets were lost, so the next ones are useless until a keyframe."""
         with self._lock:
             self._open = None
             self._format = self._format if same_stream else None
+            while not same_stream and self._stretches and self._stretches[-1].format is None:
+                self._size_bytes -= self._stretches.pop().size_bytes
 
     def cut(self, start: float, end: float) -> int | None:
         """Order a clip, and return its name: the time of its first picture in ms. None if nothing is recorded."""
