@@ -1,7 +1,7 @@
 """Events, in the order of their commit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, Select, and_, bindparam, func, insert, select, tuple_, update
@@ -128,7 +128,7 @@ def find(connection: Connection, wanted: EventFilter, window: Window) -> list[Ev
 
 def in_time(connection: Connection, wanted: EventFilter, after: Event | None, limit: int) -> Iterator[Event]:
     """Those that follow `after` in order of time, each fetched only when it is asked for."""
-    query = _matching(wanted, by_time=True)
+    query = _matching(wanted if after is None else replace(wanted, since=after.what.time), by_time=True)
     if after is not None:
         query = query.where(tuple_(events.c.time, events.c.id) > (after.what.time, after.id))
     return map(_event, connection.execute(query.order_by(events.c.time, events.c.id).limit(limit)))

@@ -13,7 +13,6 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from watchline.store import counts, coverage, events
 from watchline.store.areas import capacity, ledger, records
-from watchline.store.areas.past import made_ms
 from watchline.store.occurrence import Occurrence
 from watchline.store.schema import imports
 from watchline.store.search import REPORT_DELAY_SECONDS
@@ -87,7 +86,8 @@ def publish(connection: Connection, camera: int, epoch: int, found: Yield, now: 
         coverage.add(connection, camera, *interval)
 
     # Before it was made, a rule is counted from the tracks, so events there would count twice.
-    made = {rule: made_ms(connection, rule) for rule in {what.rule for what in found.events} if rule is not None}
+    fired = {what.rule for what in found.events if what.rule is not None}
+    made = {rule: counts.rule_made_ms(connection, rule) for rule in fired}
     kept = [what for what in found.events if what.rule is not None and round(what.time * 1000) >= made[what.rule]]
     events.add_imported(connection, camera, epoch, kept)
     counts.tally(connection, kept)

@@ -142,7 +142,8 @@ def on_frames(heard: Heard, origin: int, fps: float) -> Iterator[NDArray[np.floa
         order = np.argsort(rows["track"], kind="stable")
         rows, is_new = rows.take(order), order >= len(carried)
         ends, begins = (rows["flags"] & ENDS) != 0, np.diff(rows["track"], prepend=-1) != 0
-        carried = rows.compress(np.roll(begins, -1) & ~ends)
+        # A last point from before the settled time is one after which the track changed to an unwanted class.
+        carried = rows.compress(np.roll(begins, -1) & ~ends & (rows["time"] >= settled))
 
         frames = np.rint((rows["time"] - origin) * (fps / 1000))
         table = np.column_stack([frames, rows["track"], boxes(rows), rows["score"]])

@@ -21,7 +21,7 @@ from watchline.server.routes.counts import Bucketed, Buckets
 from watchline.server.runtime import Runtime
 from watchline.store import events, rules
 from watchline.store.areas import capacity, past, records, standing
-from watchline.store.areas.definition import MOST_PEOPLE, AreaLine, Definition
+from watchline.store.areas.definition import MOST_PEOPLE, AreaLine, Definition, misses_nobody
 from watchline.store.areas.records import Area
 from watchline.store.past import Scope
 from watchline.store.tracks.blocks import DAY_MS
@@ -110,7 +110,7 @@ def _admit_line(connection: Connection, line: AreaLine) -> AreaLine:
     rule = saved.definition
     if not isinstance(rule, Line):
         raise InputError(f"rule {line.rule} is no line")
-    if rule.cooldown_seconds or rule.schedule:
+    if not misses_nobody(rule):
         raise InputError(f"rule {line.rule} has a cool-down or a schedule, so it would miss people")
     named = {folded(name): side for side, name in rule.sides or () if name} | {"left": "left", "right": "right"}
     if (inward := named.get(folded(line.inward or "in"))) is None:

@@ -30,7 +30,7 @@ def crossings(connection: Connection, happened: Sequence[Occurrence]) -> dict[in
     by_rule = defaultdict(list)
     for place, what in enumerate(happened):
         if what.type == "line":
-            by_rule[what.rule].append((round(what.time * 1000), what.details["direction"], place))
+            by_rule[what.rule].append((round(what.time * 1000), what.details.get("direction"), place))
     found = defaultdict(list)
     for line in connection.execute(_LINES, {"rules": list(by_rule)}) if by_rule else ():
         for time, direction, place in by_rule[line.rule]:

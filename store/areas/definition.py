@@ -7,11 +7,16 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from watchline.rules.schedule import Clock
+from watchline.rules.schema import BaseRule, Line
 from watchline.rules.words import AnyCase, OneOrMore, Strict
 
 MOST_PEOPLE = 10_000_000
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
+
+
+def misses_nobody(rule: BaseRule) -> bool:
+    return isinstance(rule, Line) and not rule.cooldown_seconds and not rule.schedule
 
 
 class AreaLine(Strict):

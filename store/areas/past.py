@@ -1,17 +1,19 @@
 """The crossings of an area's lines from before the area was made."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from watchline.rules.events import DIRECTIONS
 from watchline.rules.schema import Line
 from watchline.store import rules
 from watchline.store.areas import ledger
 from watchline.store.areas.definition import Definition
+from watchline.store.counts import rule_made_ms
 from watchline.store.past import Scope, events_in
-from watchline.store.schema import events, rule_versions
+from watchline.store.schema import events
 
 
 def stored_steps(
@@ -36,19 +38,8 @@ def stored_steps(
 def searched_steps(scope: Scope, definition: Definition) -> Iterator[ledger.Steps]:
     """From the tracks, for the time before each line was drawn."""
     for line in definition.lines:
-        saved = rules.get(scope.connection, line.rule)
-        if (
-            saved
-            and isinstance(saved.definition, Line)
-            and scope.start < (drawn := made_ms(scope.connection, line.rule))
-        ):
-            before = Scope(scope.connection, [saved.camera], scope.start, drawn, scope.time_zone)
+        saved, drawn = rules.get(scope.connection, line.rule), rule_made_ms(scope.connection, line.rule)
+        if saved and isinstance(saved.definition, Line) and scope.start < drawn:
             inward = next(code for code, name in DIRECTIONS.items() if name == line.inward)
-            for _, marks in events_in(before, saved.definition):
+            for _, marks in events_in(replace(scope, cameras=[saved.camera], end=drawn), saved.definition):
                 yield ledger.steps_of(marks["time"], np.where(marks["what"] == inward, ledger.IN, ledger.OUT))
-
-
-def made_ms(connection: Connection, rule: int) -> int:
-    """Before this time a rule has no events, and is counted from the tracks."""
-    made: float = connection.execute(select(func.min(rule_versions.c.created)).filter_by(rule=rule)).scalar_one()
-    return round(made * 1000)

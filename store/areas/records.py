@@ -1,15 +1,17 @@
 """Saved areas, and which lines counted for them when."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
+from watchline.rules.schema import parse_rule
 from watchline.store.areas import ledger
-from watchline.store.areas.definition import Definition
+from watchline.store.areas.definition import Definition, misses_nobody
 from watchline.store.paging import EVERYTHING, Window
-from watchline.store.schema import area_lines, areas, rules
+from watchline.store.schema import area_lines, areas, rule_versions, rules
 from watchline.store.tracks.runs import LATEST
 
 
@@ -29,16 +31,20 @@ class LineSpell:
     camera: int
     start: int
     end: int
-    removed: float | None
-    """When the rule was, in seconds."""
 
 
 _BY_ID = select(areas).where(areas.c.id == bindparam("area"))
 _SPELLS = (
-    select(area_lines.c.rule, rules.c.camera, area_lines.c.start, area_lines.c.end, rules.c.removed)
+    select(area_lines.c.rule, rules.c.camera, area_lines.c.start, area_lines.c.end)
     .join(rules)
     .where(area_lines.c.area == bindparam("area"))
     .order_by(area_lines.c.id)
+)
+_VERSIONS = (
+    select(rule_versions.c.created, rule_versions.c.definition, rules.c.removed)
+    .join(rules)
+    .where(rules.c.id == bindparam("rule"))
+    .order_by(rule_versions.c.version)
 )
 
 
@@ -98,6 +104,18 @@ def take_resets(connection: Connection, area: Area, until: int, zone: ZoneInfo) 
 def line_spells(connection: Connection, area: int) -> list[LineSpell]:
     """The present lines come last."""
     return [LineSpell(*row) for row in connection.execute(_SPELLS, {"area": area})]
+
+
+def lapses(connection: Connection, rule: int) -> list[tuple[float, float]]:
+    """When, in seconds, the rule was removed, or changed into one that does not report every crossing."""
+    versions = connection.execute(_VERSIONS, {"rule": rule}).all()
+    removed = versions[-1].removed
+    ends = [*(version.created for version in versions[1:]), math.inf]
+    return [
+        (version.created, end)
+        for version, end in zip(versions, ends, strict=True)
+        if not misses_nobody(parse_rule(version.definition))
+    ] + ([] if removed is None else [(removed, math.inf)])
 
 
 def _add_lines(connection: Connection, area: int, definition: Definition, start: int) -> None:

@@ -44,7 +44,7 @@ class Timeline:
 
 
 def _gaps(connection: Connection, area: Area, start: int, end: int, now: int) -> list[Gap]:
-    """When a line's camera was not analysed, or its rule was gone. Those of one camera are merged."""
+    """When a line's camera was not analysed, or its rule did not count. Those of one camera are merged."""
     found = []
     for line in records.line_spells(connection, area.id):
         first, last = max(start, line.start), min(end, line.end, now)
@@ -52,10 +52,8 @@ def _gaps(connection: Connection, area: Area, start: int, end: int, now: int) ->
             continue
         # Looking a little further back shows a camera to be alive whose last seconds are not yet on record.
         scope = Scope(connection, [line.camera], first - REPORT_DELAY_SECONDS * 1000, last)
-        gaps = search.gaps(scope, now / 1000)
-        if line.removed is not None:
-            gaps.append(Gap(line.camera, line.removed, last / 1000))
-        found += [(gap.camera, max(gap.start, first / 1000), gap.end) for gap in gaps]
+        lost = [(gap.start, gap.end) for gap in search.gaps(scope, now / 1000)] + records.lapses(connection, line.rule)
+        found += [(line.camera, max(since, first / 1000), min(until, last / 1000)) for since, until in lost]
     merged: list[Gap] = []
     for camera, since, until in sorted(found):
         if merged and merged[-1].camera == camera and since <= merged[-1].end:

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import httpx
 import pytest
@@ -16,6 +17,25 @@ def test_every_operation_under_the_api_needs_a_valid_token(api):
                 assert reply.status_code == 401, (method, path)
                 assert reply.headers["www-authenticate"].startswith("Bearer")
             assert list(paths[path][method]["responses"]["4XX"]["content"]) == ["application/problem+json"]
+
+
+def test_the_manual_lists_every_operation_and_no_other(shared_api):
+    def general(path):
+        return re.sub(r"\{\w+\}", "{}", path.removeprefix("/api/v1/"))
+
+    served = {
+        (general(path), method.upper())
+        for path, operations in shared_api.read("openapi.json")["paths"].items()
+        for method in operations
+    }
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    listed = {
+        (general(path), method)
+        for paths, methods in re.findall(r"^\| (`.+?`) \| ([A-Z, ]+) \|", manual, re.MULTILINE)
+        for path in re.findall(r"`(.+?)`", paths)
+        for method in methods.split(", ")
+    }
+    assert listed == served
 
 
 JSON = {"Content-Type": "application/json"}

@@ -102,12 +102,13 @@ def test_a_figure_is_incomplete_from_a_gap_until_the_count_is_set(api, clock, do
     assert not api.read("areas/1")["complete"]
 
 
-def test_a_removed_line_makes_it_incomplete(api, doors):
+@pytest.mark.parametrize(("method", "change"), [("DELETE", None), ("PATCH", {"cooldown_seconds": 5})])
+def test_a_line_that_ceases_to_count_makes_it_incomplete(api, doors, method, change):
     front, back, lines = doors
     for door in (front, back):
         door.report(analysed=(time.time() - 60, time.time() + 600))
     assert api.add("areas", name="hall", lines=lines)["complete"]
-    api.delete(f"rules/{back.rule}")
+    api.request(method, f"rules/{back.rule}", json=change)
     until(lambda: not api.patch("areas/1", json={"name": "lobby"}).json()["complete"])
     api.patch("areas/1", json={"lines": lines[:1]})
     assert api.post("areas/1/corrections", json={"count": 0}).json()["complete"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.recordings import MIDNIGHT, Recording, crowd
-from tests.walks import updates
+from tests.walks import CLASSES, updates
 from watchline.kernels.track_points import ENDS, boxes, joined
 from watchline.migrations import open_database
 from watchline.rules.engine import Engine
@@ -75,6 +75,13 @@ def test_frames_lie_on_straight_lines_between_the_points(stored, fps):
         assert given[:, 0].tolist() == np.arange(frames[0], frames[-1] + 1).tolist()
         expected = np.column_stack([np.interp(given[:, 0], frames, side) for side in boxes(own).T])
         np.testing.assert_allclose(given[:, 2:6], expected, atol=1e-9)
+
+
+def test_frames_stay_in_order_when_tracks_change_class(stored):
+    database, _ = stored
+    for name in CLASSES:
+        table = np.concatenate(list(on_frames(stretches(database, 1, 0, 2**60, [name])[0].heard(), START * 1000, 10)))
+        assert (np.diff(table[:, 0]) >= 0).all()
 
 
 def test_a_low_rate_gives_each_frame_once(stored):
