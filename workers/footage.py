@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, create_engine, select
 
+from watchline.rules.schema import PixelRule
 from watchline.store.folder import DataFolder
 from watchline.store.imports import TRIMMED_SECONDS, Opening, Yield
 from watchline.store.occurrence import Occurrence
@@ -17,6 +18,7 @@ from watchline.store.tracks import compaction, log, tables
 from watchline.vision.errors import InputError
 from watchline.vision.frame import Frame
 from watchline.workers.messages import Findings, Plan
+from watchline.workers.sentry import Sentry
 from watchline.workers.side_process import Line
 from watchline.workers.sources.file import VideoFile
 from watchline.workers.sources.picture import Picture
@@ -135,7 +137,9 @@ def analyse(footage: Footage, line: Line) -> Outcome:
     terms: Terms = line.ask(None)
     with VideoFile(footage.path) as video, _scratch_database() as scratch:
         collector = _Collector(terms, scratch)
-        watcher = Watcher(terms.plan.setup, terms.plan.rules, collector.take)
+        setup, rules = terms.plan.setup, terms.plan.rules
+        needs_pixels = any(isinstance(rule, PixelRule) for _, rule in rules.values())
+        watcher = Watcher(setup, rules, collector.take, sentry=Sentry(setup, None) if needs_pixels else None)
         end = _watch(footage, terms.opening, video, watcher, line)
         watcher.finish()
         if not (analysed := collector.analysed):

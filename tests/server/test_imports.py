@@ -4,7 +4,7 @@ import time
 import pytest
 from sqlalchemy import func, select, update
 
-from tests.clips import write_clip
+from tests.clips import moving_square, write_clip
 from tests.recordings import MIDNIGHT
 from tests.servers import DOOR, inside, until
 from tests.sites import Gate
@@ -99,6 +99,22 @@ def test_nothing_is_found_behind_a_mask(api):
     for track in api.items("tracks"):
         assert all(point["box"][0] < 0.46 for point in api.read(f"tracks/{track['id']}")["points"])
     assert api.read("counts", rule=1, start=MIDNIGHT, end=MIDNIGHT + 60)["total"] == 0
+
+
+def test_rules_that_need_the_pictures_run_too(api, media):
+    def pictures():
+        for index in range(150):
+            picture = moving_square(0, (320, 240))
+            if index >= 50:
+                picture[170:200, 200:230] = 10
+            yield picture
+
+    write_clip(media / "bag.mp4", pictures(), fps=5)
+    api.add("rules", camera=Gate(api).camera, type="object_left", seconds=5)
+    with api.runtime.database.write() as connection:
+        connection.execute(update(schema.rule_versions).values(created=0))
+    assert ended(api, submit(api, MIDNIGHT, file="bag.mp4"))["state"] == "done"
+    assert [event["type"] for event in api.items("events")] == ["object_left"]
 
 
 @pytest.mark.parametrize("mishap", ["overlap", "cancel", "kill"])
