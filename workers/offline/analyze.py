@@ -8,8 +8,10 @@ import numpy as np
 
 from watchline.rules.schema import BaseRule
 from watchline.vision.analyzer import Analyzer
+from watchline.vision.density import Density
 from watchline.vision.frame import Pixels
 from watchline.workers.inspector import Inspector
+from watchline.workers.offline.count_writer import CountWriter
 from watchline.workers.offline.overlay import Overlay
 from watchline.workers.offline.results import Results, Summary
 from watchline.workers.offline.staging import Staging
@@ -31,12 +33,17 @@ def analyze(
     events: Path | None = None,
     masks: Path | None = None,
     render: Path | None = None,
+    counts: Path | None = None,
+    density: Density | None = None,
     overhead: bool = False,
     calibration: Path | None = None,
     other_inputs: Sequence[Path | None] = (),
     progress: Progress | None = None,
 ) -> Summary:
-    """With `masks`, every frame is analysed. No output may be the video, or one of `other_inputs`."""
+    """With `masks`, every frame is analysed. No output may be the video, or one of `other_inputs`.
+
+    `counts` come from `density` where there is one, and else from the tracks.
+    """
     with VideoFile(video) as file, Staging([video, calibration, *other_inputs]) as staging, ExitStack() as stack:
 
         def video_writer(path: Path, purpose: Purpose) -> VideoWriter:
@@ -46,17 +53,22 @@ def analyze(
         results = Results(stack, staging, file.size, rules, tracks, events, overhead, calibration)
         mask_video = _MaskVideo(video_writer(masks, "masks"), file) if masks else None
         rendering = video_writer(render, "viewing") if render else None
+        counter = CountWriter(stack.enter_context(staging.draft(counts).open("a")), density) if counts else None
         overlay = Overlay(rules, overhead)
         inspector = Inspector(rules) if rules or events else None
 
         for picture in file.pictures():
             results.note_frame(picture.number, picture.time)
+            if counter:
+                counter.note_frame(picture.number, picture.time)
             if mask_video or analyzer.wants(picture.time):
                 update = analyzer.process(picture.frame())
                 raised = results.add(
                     update, inspector.see(analyzer.sight, update) if inspector and analyzer.sight else ()
                 )
                 results.summary.analysed += 1
+                if counter and analyzer.sight:
+                    counter.add(analyzer.sight, update)
                 if rendering:
                     overlay.add(update, raised)
             if mask_video:
@@ -66,7 +78,9 @@ def analyze(
             if progress and picture.number % _FRAMES_PER_REPORT == 0:
                 progress(picture.number, file.frame_count)
 
-        results.add(analyzer.finish())
+        results.add(last := analyzer.finish())
+        if counter:
+            counter.finish(last, file.frames_read)
         if mask_video:
             mask_video.fill_until(file.frames_read)
         summary = results.finish()

@@ -1,0 +1,114 @@
+"""Learns a density model from pictures in which every head is marked."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from watchline.kernels import sgd
+from watchline.kernels.boxes import Boxes
+from watchline.kernels.hog import CELL_SAMPLES
+from watchline.vision.density import (
+    COLUMNS,
+    FEATURES,
+    HEAD_HEIGHT,
+    LEVEL_SHARES,
+    LEVELS,
+    ROWS,
+    Density,
+    EmptyScene,
+    Floats,
+    reduced,
+)
+from watchline.vision.frame import Pixels
+
+MIN_PICTURES, MAX_PICTURES = 5, 800
+MIN_HEADS = 20
+
+_PENALTY = 0.3
+_AREAS = 20_000
+_AREA_SIDES = 0.25, 0.9
+"""As shares of the picture. An area that is too small holds a head without its body, or the reverse."""
+_STEPS = 600_000
+_TOLERANCE = 0.25
+_ZERO = 128
+_EMPTY_PICTURES = 100
+_HEAD_BLUR_CELLS = 1.5
+
+
+@dataclass(frozen=True)
+class Example:
+    luma: Pixels
+    """Reduced."""
+    heads: Floats
+    """How many are in each cell."""
+
+    @classmethod
+    def of(cls, luma: Pixels, heads_px: Floats) -> "Example":
+        """Heads are rows of x and y. One beyond the picture's edge counts at that edge."""
+        cells = (heads_px / luma.shape[::-1] * (COLUMNS, ROWS)).clip(0, (COLUMNS - 1, ROWS - 1)).astype(int)
+        heads = np.zeros((ROWS, COLUMNS), np.float32)
+        np.add.at(heads, (cells[:, 1], cells[:, 0]), 1)
+        return cls(reduced(luma), heads)
+
+
+def density_from_boxes(pictures: Iterable[tuple[Pixels, Boxes]], light: str = "day") -> Density | None:
+    """From each picture's luma and its people's boxes in pixels. None where there are too few."""
+    examples = [Example.of(luma, boxes[:, :2] + boxes[:, 2:4] * (0.5, 1 - HEAD_HEIGHT)) for luma, boxes in pictures]
+    return learn_density(examples, light) if are_enough(examples) else None
+
+
+def are_enough(examples: Sequence[Example]) -> bool:
+    return len(examples) >= MIN_PICTURES and sum(each.heads.sum() for each in examples) >= MIN_HEADS
+
+
+def learn_density(examples: Sequence[Example], light: str = "day") -> Density:
+    """Regress the counts of random rectangles on the sums of their cells' features."""
+    random = np.random.default_rng(0)
+    empty = EmptyScene(_without_people(examples))
+    areas = [_areas(empty, each, -(-_AREAS // len(examples)), random) for each in examples]
+    sums, counts, wholes = (np.concatenate(parts) for parts in zip(*areas, strict=True))
+
+    # The learner takes bytes. Each sample is given again with its signs turned, which holds the bias at 0.
+    gain = (_ZERO - 1) / (float(np.quantile(np.abs(sums).max(axis=1), 0.98)) + 1)
+    signed = np.rint(sums * gain).clip(1 - _ZERO, _ZERO - 1).astype(np.int16)
+    unclipped = (np.abs(sums) * gain < _ZERO).all(axis=1)
+    samples = np.concatenate([(_ZERO + sign * signed).astype(np.uint8) for sign in (1, -1)])
+    unit = float(counts.mean()) / 4 + 1e-6
+    targets = np.concatenate([counts, -counts]) / np.float32(unit)
+    order = random.choice(np.flatnonzero(np.tile(unclipped, 2)), _STEPS)
+    fit = sgd.fit(samples, targets - _TOLERANCE, targets + _TOLERANCE, order, _PENALTY)
+
+    # The penalty shrinks every count a little, which one factor undoes.
+    counted = float((wholes @ fit.weights).sum())
+    factor = sum(float(each.heads.sum()) for each in examples) / counted if counted > 0 else gain * unit
+    return Density(empty, (fit.weights * factor).reshape(LEVELS, FEATURES), light)
+
+
+def _without_people(examples: Sequence[Example]) -> Pixels:
+    """Each place as it looks when the fewest heads are at or above it. A plain median would keep whoever sits."""
+    some = examples[:: -(-len(examples) // _EMPTY_PICTURES)]
+    rows, columns = np.arange(-24, 25) + 4, np.arange(-8, 9)
+    down, across = np.exp(-0.5 * (rows / np.where(rows < 0, 7, 3)) ** 2), np.exp(-0.5 * (columns / 2.5) ** 2)
+    crowding = [cv2.sepFilter2D(each.heads, -1, across, down, borderType=cv2.BORDER_CONSTANT) for each in some]
+    quietest = np.argsort(crowding, axis=0, kind="stable")[: len(some) // 5 | 1].astype(np.uint8)
+    chosen = quietest.repeat(CELL_SAMPLES, axis=1).repeat(CELL_SAMPLES, axis=2)
+    lumas = np.take_along_axis(np.array([each.luma for each in some]), chosen, axis=0)
+    return cast(Pixels, np.median(lumas, axis=0).astype(np.uint8))
+
+
+def _areas(empty: EmptyScene, example: Example, count: int, random: np.random.Generator) -> tuple[Floats, ...]:
+    """The summed features and the heads of random rectangles, and the summed features of the whole picture."""
+    inside = []
+    for cells in (ROWS, COLUMNS):
+        sides = random.uniform(*_AREA_SIDES, (count + 1, 1))
+        middles = random.uniform(0, 1, (count + 1, 1))
+        middles[0], sides[0] = 0.5, 1
+        inside.append((np.abs((np.arange(cells) + 0.5) / cells - middles) < sides / 2).astype(np.float32))
+    rows, columns = inside
+    by_row = columns @ empty.features(example.luma)
+    sums = ((rows[:, None] * LEVEL_SHARES.T.astype(np.float32)) @ by_row.swapaxes(0, 1)).reshape(count + 1, -1)
+    heads = cv2.GaussianBlur(example.heads, (0, 0), _HEAD_BLUR_CELLS, borderType=cv2.BORDER_REFLECT)
+    return sums[1:], ((rows @ heads) * columns).sum(axis=1)[1:], sums[:1]
