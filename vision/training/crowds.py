@@ -17,6 +17,7 @@ from watchline.vision.density import (
     LEVEL_SHARES,
     LEVELS,
     ROWS,
+    SIZE,
     Density,
     EmptyScene,
     Floats,
@@ -26,6 +27,8 @@ from watchline.vision.frame import Pixels
 
 MIN_PICTURES, MAX_PICTURES = 5, 800
 MIN_HEADS = 20
+MIN_CROWD = 10
+"""People found in each of the fullest tenth of the pictures."""
 
 _PENALTY = 0.3
 _AREAS = 20_000
@@ -54,10 +57,26 @@ class Example:
         return cls(reduced(luma), heads)
 
 
-def density_from_boxes(pictures: Iterable[tuple[Pixels, Boxes]], light: str = "day") -> Density | None:
-    """From each picture's luma and its people's boxes in pixels. None where there are too few."""
-    examples = [Example.of(luma, boxes[:, :2] + boxes[:, 2:4] * (0.5, 1 - HEAD_HEIGHT)) for luma, boxes in pictures]
-    return learn_density(examples, light) if are_enough(examples) else None
+def density_from_boxes(pictures: Iterable[tuple[Pixels, Boxes, Boxes]], light: str = "day") -> Density | None:
+    """From each picture's luma, and the boxes in pixels of its people and of its other objects.
+
+    A detector misses many in a crowd, so the model sees only what is in the boxes, set into the empty scene. It then
+    counts the missed ones too. None where there is no crowd, as tracks count a few people better.
+    """
+    examples, shown = [], []
+    for luma, people, others in pictures:
+        examples.append(Example.of(luma, people[:, :2] + people[:, 2:4] * (0.5, 1 - HEAD_HEIGHT)))
+        boxes = np.concatenate([people[:, :4], others[:, :4]]) / np.tile(luma.shape[::-1], 2)
+        shown.append(np.rint(np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]).clip(0, 1) * np.tile(SIZE, 2)))
+    if not are_enough(examples) or np.quantile([each.heads.sum() for each in examples], 0.9) < MIN_CROWD:
+        return None
+    empty = _without_people(examples)
+    for index, corners in enumerate(shown):
+        staged = empty.copy()
+        for left, top, right, bottom in corners.astype(int).tolist():
+            staged[top:bottom, left:right] = examples[index].luma[top:bottom, left:right]
+        examples[index] = Example(staged, examples[index].heads)
+    return _fit(examples, EmptyScene(empty), light)
 
 
 def are_enough(examples: Sequence[Example]) -> bool:
@@ -65,9 +84,12 @@ def are_enough(examples: Sequence[Example]) -> bool:
 
 
 def learn_density(examples: Sequence[Example], light: str = "day") -> Density:
+    return _fit(examples, EmptyScene(_without_people(examples)), light)
+
+
+def _fit(examples: Sequence[Example], empty: EmptyScene, light: str) -> Density:
     """Regress the counts of random rectangles on the sums of their cells' features."""
     random = np.random.default_rng(0)
-    empty = EmptyScene(_without_people(examples))
     areas = [_areas(empty, each, -(-_AREAS // len(examples)), random) for each in examples]
     sums, counts, wholes = (np.concatenate(parts) for parts in zip(*areas, strict=True))
 
