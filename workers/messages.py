@@ -123,6 +123,13 @@ class Stop:
 
 
 @dataclass(frozen=True, slots=True)
+class CrowdCount:
+    time: float
+    people: dict[int | None, float]
+    """By the id of the zone's rule, and under None for the whole view."""
+
+
+@dataclass(frozen=True, slots=True)
 class Findings:
     """What a camera's analysis has found since the findings before."""
 
@@ -131,6 +138,7 @@ class Findings:
     thumbnails: Sequence[Thumbnail] = ()
     analysed: tuple[float, float] | None = None
     view: KeptView | None = None
+    crowd: CrowdCount | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +170,7 @@ class Health:
     profile: int | None = None
     light: Light | None = None
     faults: tuple[str, ...] = ()
+    crowd: CrowdCount | None = None
     sampled: Mapping[Lesson, int] = field(default_factory=dict)
 
 

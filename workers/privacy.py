@@ -32,11 +32,15 @@ def masked(frame: Frame, masks: Masks) -> Frame:
     """
     if not masks:
         return frame
-    luma, chroma = _stencils(masks, frame.size)
-    rest = frame.y[luma.visible]
-    level = int(rest.sum()) // len(rest) if len(rest) else _GREY
-    planes = _paint(frame.y, luma, level), _paint(frame.u, chroma, _GREY), _paint(frame.v, chroma, _GREY)
+    _, chroma = _stencils(masks, frame.size)
+    planes = masked_luma(frame.y, masks), _paint(frame.u, chroma, _GREY), _paint(frame.v, chroma, _GREY)
     return Frame(*planes, frame.time, frame.full_range)
+
+
+def masked_luma(luma: Pixels, masks: Masks) -> Pixels:
+    stencil, _ = _stencils(masks, (luma.shape[1], luma.shape[0]))
+    rest = luma[stencil.visible]
+    return _paint(luma, stencil, int(rest.sum()) // len(rest) if len(rest) else _GREY)
 
 
 def together(*sets: Masks) -> Masks:

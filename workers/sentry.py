@@ -3,21 +3,18 @@
 import logging
 from collections.abc import Mapping
 
-import numpy as np
-
 from watchline.rules.events import Event
 from watchline.rules.schema import Rule
 from watchline.store.camera_options import KeptView, Masks
 from watchline.vision.analyzer import Sight
 from watchline.vision.errors import InputError
-from watchline.vision.frame import Frame
 from watchline.vision.health.glance import Glance
 from watchline.vision.health.memory import Memory
 from watchline.vision.health.view import View
 from watchline.vision.tracks import TrackUpdate
 from watchline.workers.inspector import Inspector
 from watchline.workers.messages import Setup
-from watchline.workers.privacy import masked
+from watchline.workers.privacy import masked_luma
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +57,6 @@ def _with_masks(kept: KeptView, masks: Masks) -> bytes:
     memory = Memory.load(kept.memory)
     memory.views = {}
     for light, view in memory.home.items():
-        levels = view.glance.levels
-        colourless = np.full_like(levels[::2, ::2], 128)
-        hidden = masked(Frame(levels, colourless, colourless, 0.0, full_range=True), masks).y
+        hidden = masked_luma(view.glance.levels, masks)
         memory.home[light] = View(Glance(hidden, view.glance.aspect), view.sharpness)
     return memory.to_bytes()

@@ -1,12 +1,11 @@
 import socket
-from functools import partial
 
 import pytest
 
 from tests.clips import write_clip
 from tests.rtsp import free_port
 from tests.servers import DOOR, inside
-from tests.workers.sources.cameras import camera, send_http
+from tests.workers.sources.cameras import camera
 from watchline.cli.main import main
 from watchline.server.given_cameras import ensure_cameras
 from watchline.store import coverage
@@ -51,7 +50,10 @@ def test_an_unknown_host_name_is_one_line_and_a_failure_and_stores_nothing(tmp_p
 
 
 def test_a_web_page_is_not_a_camera_that_is_down(api):
-    page = partial(send_http, chunks=[b"<html><body>Sign in</body></html>"], content_type="text/html")
+    def page(connection):
+        connection.request_head()
+        connection.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 20\r\n\r\n<html>Sign in</html>")
+
     with camera(page) as host, pytest.raises(InputError, match="video"):
         ensure_cameras(api.runtime.database, [f"http://{host}/"])
 
