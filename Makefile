@@ -39,7 +39,7 @@ models: setup
 	$(BIN)/watchline train detector $(DATA)/people/train $(DATA)/people/negatives --background $(DATA)/ships/train \
 		--background $(DATA)/vehicles/roads_train --label person -o vision/models/person.npz
 	$(BIN)/watchline train detector $(DATA)/vehicles/roads_train $(DATA)/vehicles/motorway_train \
-		$(DATA)/people/negatives --label vehicle -o vision/models/vehicle.npz
+		$(DATA)/people/negatives --background $(DATA)/people/train --label vehicle -o vision/models/vehicle.npz
 
 # The benchmarks' peers need another OpenCV wheel, so they get an environment of their own.
 peers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,9 @@ def adapt(
         str | None, Option(help="A Hugging Face detector or a folder with one, such as facebook/detr-resnet-50.")
     ] = None,
     teacher_frames: Annotated[int, Option(min=12, max=2000, help="How many frames the teacher labels.")] = 200,
+    heads: Annotated[
+        Path | None, Option(help="Head points, as CSV of frame,x,y, to learn a crowd's density from.")
+    ] = None,
     classes: Annotated[str | None, Option(help="Learn only these. With a teacher, any class that it knows.")] = None,
     model: Annotated[
         list[str] | None, Option(help="A model file or shipped name to start from, instead of the shipped ones.")
@@ -33,6 +37,7 @@ def adapt(
     from watchline.vision.model import Model, shipped_models
     from watchline.vision.settings import AnalysisSettings
     from watchline.workers import adapting
+    from watchline.workers.offline.heads import density_from_heads
     from watchline.workers.offline.staging import Staging
     from watchline.workers.sources.file import VideoFile
 
@@ -40,8 +45,10 @@ def adapt(
     names = tuple(filter(None, map(str.strip, (classes or "").split(",")))) or None
     settings = AnalysisSettings(classes=names, max_side_px=max_side_px)
     general = [Model.load(name) for name in model] if model else shipped_models()
-    with Staging([video, *map(Path, model or ())]) as staging, status_line() as report:
+    with Staging([video, heads, *map(Path, model or ())]) as staging, status_line() as report:
         draft = staging.draft(output)
+        report("Learning the crowd's density" if heads else "Opening the video")
+        density = density_from_heads(video, heads) if heads else None
         if teacher:
             # A mistyped file is reported before the teacher is downloaded.
             VideoFile(video).close()
@@ -50,9 +57,12 @@ def adapt(
             outcome = adapting.teach(video, general, settings, labeller, teacher_frames, report)
         else:
             outcome = adapting.adapt(video, general, settings, report)
-        draft.write_bytes(outcome.profile.to_bytes())
+        profile = replace(outcome.profile, density=density or outcome.profile.density)
+        draft.write_bytes(profile.to_bytes())
     for verdict in outcome.verdicts:
         print(_describe(verdict))
+    if profile.density:
+        print(f"Crowd density: learned from {'the head points' if heads else 'model-labelled people'}")
     if not outcome.promoted:
         print("No detector was learned: with this profile, objects are found as without it.")
 

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from watchline.vision import archive
+from watchline.vision.density import Density
 from watchline.vision.frame import Frame
 from watchline.vision.model import Model
 from watchline.vision.perspective import Perspective
@@ -30,6 +31,8 @@ class Profile:
     """General models, adapted to this camera. By class and light."""
     taught: dict[str, Model] = field(default_factory=dict)
     """By class, the models that a teacher's labels made. They take the general models' place."""
+    density: Density | None = None
+    """Counts a crowd that is too dense to track."""
 
     def to_bytes(self) -> bytes:
         entries = [(light, model) for (_, light), model in self.models.items()]
@@ -37,9 +40,10 @@ class Profile:
         header = {
             "perspectives": {label: asdict(each) for label, each in self.perspectives.items()},
             "models": [model.header() | {"for": use} for use, model in every],
+            "density": self.density and self.density.header(),
         }
         arrays = {key: array for n, (_, model) in enumerate(every) for key, array in model.arrays(f"{n}_").items()}
-        return archive.pack("profile", header, arrays)
+        return archive.pack("profile", header, arrays | (self.density.arrays("density_") if self.density else {}))
 
     @classmethod
     def load(cls, source: Path | bytes) -> Profile:
@@ -47,13 +51,18 @@ class Profile:
 
     @classmethod
     def _from_parts(cls, header: archive.Header, arrays: archive.Arrays) -> Profile:
-        profile = cls({label: Perspective(**each) for label, each in dict(header["perspectives"]).items()})
+        profile = cls(
+            perspectives={label: Perspective(**each) for label, each in dict(header["perspectives"]).items()},
+            density=Density.from_parts(header["density"], arrays, "density_") if header["density"] else None,
+        )
         for number, entry in enumerate(header["models"]):
             model = Model.from_parts(entry, arrays, f"{number}_")
             if entry["for"] in LIGHTS:
                 profile.models[model.label, entry["for"]] = model
+            elif entry["for"] == "taught":
+                profile.taught[model.label] = model
             else:
-                {"taught": profile.taught}[entry["for"]][model.label] = model
+                raise ValueError("a model is for a light, or taught")
         return profile
 
 

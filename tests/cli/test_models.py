@@ -53,7 +53,7 @@ def test_a_trained_model_finds_its_objects_in_new_pictures(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("model", "data", "least"), [("person", "people/test", 0.84), ("vehicle", "vehicles/roads_test", 0.67)]
+    ("model", "data", "least"), [("person", "people/test", 0.84), ("vehicle", "vehicles/roads_test", 0.74)]
 )
 def test_the_shipped_models_keep_their_precision(run, model, data, least):
     assert json.loads(run("evaluate", model, footage(data), "--json")[1])["ap50"] >= least

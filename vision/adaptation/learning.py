@@ -8,6 +8,7 @@ from watchline.vision.adaptation.labels import Labelled, label_by_tracks
 from watchline.vision.adaptation.sampler import Shot
 from watchline.vision.model import Model
 from watchline.vision.profile import Profile
+from watchline.vision.training.crowds import density_from_boxes
 
 __all__ = ["Outcome", "Verdict", "learn_from_teacher", "learn_profile"]
 
@@ -36,8 +37,10 @@ def learn_profile(
         report(f"Learning {label}")
         key = label, shots[0].light
         holder = Entry(profile.models.get(key, anchor), profile.perspectives.get(label))
-        verdict, winner = hold_contest(label, label_by_tracks(shots, anchor), anchor, holder, complete=False)
+        labelled = label_by_tracks(shots, anchor)
+        verdict, winner = hold_contest(label, labelled, anchor, holder, complete=False)
         verdicts.append(verdict)
+        profile = _with_density(profile, label, labelled)
         if winner:
             profile = replace(_with_perspective(profile, winner), models=profile.models | {key: winner.model})
     return Outcome(profile, verdicts)
@@ -53,9 +56,20 @@ def learn_from_teacher(
         start = starts.get(label)
         verdict, winner = hold_contest(label, labelled, start, Entry(start, None) if start else None, complete=True)
         verdicts.append(verdict)
+        profile = _with_density(profile, label, labelled)
         if winner:
             profile = replace(_with_perspective(profile, winner), taught=profile.taught | {label: winner.model})
     return Outcome(profile, verdicts)
+
+
+def _with_density(profile: Profile, label: str, labelled: Sequence[Labelled]) -> Profile:
+    """A crowd gets a density model once. One that is there may have come from clicked heads, so it stays."""
+    if label != "person" or profile.density or not labelled:
+        return profile
+    light = labelled[len(labelled) // 2].shot.light
+    pictures = ((each.shot.luma(), each.boxes, each.others) for each in labelled if each.shot.light == light)
+    density = density_from_boxes(pictures, light)
+    return replace(profile, density=density) if density else profile
 
 
 def _with_perspective(profile: Profile, winner: Entry) -> Profile:
