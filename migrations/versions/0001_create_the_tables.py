@@ -106,6 +106,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("camera", "start", name=op.f("pk_coverage")),
     )
     op.create_table(
+        "crowds",
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("zone", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("minute", sa.BigInteger(), nullable=False),
+        sa.Column("samples", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Double(), nullable=False),
+        sa.Column("peak", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_crowds_camera")),
+        sa.PrimaryKeyConstraint("camera", "zone", "minute", name=op.f("pk_crowds")),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
