@@ -345,15 +345,29 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=True),
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("closed", sa.Double(), nullable=True),
+        sa.Column("closed_by", sa.Text(), nullable=True),
+        sa.Column("acknowledged", sa.Double(), nullable=True),
+        sa.Column("acknowledged_by", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_events_camera")),
         sa.ForeignKeyConstraint(["rule"], ["rules.id"], name=op.f("fk_events_rule")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("events", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_alarms",
+            ["alarm", "id", "camera", "rule", "time", "status", "acknowledged", "priority"],
+            unique=False,
+            sqlite_where=sa.text("status IS NOT NULL"),
+        )
+        batch_op.create_index(
+            "ix_alarms_by_state",
+            ["status", "acknowledged", "id", "camera", "priority"],
+            unique=False,
+            sqlite_where=sa.text("status IS NOT NULL"),
+        )
         batch_op.create_index(batch_op.f("ix_events_camera_id"), ["camera", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_events_rule_id"), ["rule", "id"], unique=False)
-        batch_op.create_index(batch_op.f("ix_events_status_id"), ["status", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_events_time"), ["time"], unique=False)
 
     op.create_table(
