@@ -1,21 +1,23 @@
 """The HTTP application."""
 
 from importlib.metadata import version
-from importlib.resources import files
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException
-from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import select
 
-from watchline.server import problems
-from watchline.server.access import Running, authenticate
+from watchline.server import access, problems
+from watchline.server.access import Running
+from watchline.server.console import serving as console
 from watchline.server.fields import API
+from watchline.server.headers import with_security_headers
+from watchline.server.oversight import Oversight
 from watchline.server.routes import (
     areas,
     calibrations,
     cameras,
     counts,
+    crowds,
     events,
     evidence,
     export,
@@ -32,10 +34,10 @@ from watchline.server.routes import (
 )
 from watchline.server.runtime import Runtime
 
-# Whatever is included here needs a token.
+# Whatever is included here must declare who may call it.
 api = APIRouter(
     prefix=API,
-    dependencies=[Depends(authenticate)],
+    dependencies=[Depends(access.guard)],
     responses={"4XX": {"model": problems.Problem, "description": "What is wrong with the request"}},
 )
 api.include_router(cameras.router)
@@ -50,6 +52,7 @@ api.include_router(stream.router)
 api.include_router(tracks.router)
 api.include_router(search.router)
 api.include_router(counts.router)
+api.include_router(crowds.router)
 api.include_router(areas.router)
 api.include_router(export.router)
 api.include_router(webhooks.router)
@@ -57,11 +60,6 @@ api.include_router(models.router)
 api.include_router(jobs.router)
 
 public = APIRouter(tags=["status"])
-
-
-@public.get("/", include_in_schema=False)
-def welcome() -> HTMLResponse:
-    return HTMLResponse(files("watchline.server").joinpath("welcome.html").read_bytes())
 
 
 @public.get("/healthz")
@@ -96,14 +94,20 @@ def create_app(runtime: Runtime) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.runtime = runtime
+    app.state.needs = {route.endpoint: need for route, need in access.declared_needs(api)}
+    # The last to be added is the outermost.
+    app.add_middleware(Oversight, runtime)
     problems.install(app)
+    app.add_middleware(with_security_headers)
     app.include_router(api)
     app.include_router(public)
+    app.include_router(console.router)
 
     generate = app.openapi
 
     def openapi() -> dict[str, object]:
         problems.describe(document := generate())
+        access.describe(document, api)
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]  # FastAPI's documented way to amend the document

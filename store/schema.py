@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 metadata = MetaData(
@@ -101,9 +102,33 @@ events = _numbered(
     Column("status", Text),
     Column("note", Text),
     Column("closed", Double),
+    Column("closed_by", Text),
+    Column("acknowledged", Double),
+    Column("acknowledged_by", Text),
     Index(None, "camera", "id"),
     Index(None, "rule", "id"),
-    Index(None, "status", "id"),
+    # These two hold only the alarms, and all that the console asks of them.
+    Index(
+        "ix_alarms",
+        "alarm",
+        "id",
+        "camera",
+        "rule",
+        "time",
+        "status",
+        "acknowledged",
+        "priority",
+        sqlite_where=text("status IS NOT NULL"),
+    ),
+    Index(
+        "ix_alarms_by_state",
+        "status",
+        "acknowledged",
+        "id",
+        "camera",
+        "priority",
+        sqlite_where=text("status IS NOT NULL"),
+    ),
 )
 
 groups = _numbered(
@@ -208,5 +233,51 @@ tokens = _numbered(
     "tokens",
     Column("name", Text, nullable=False),
     Column("digest", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    # Null is every camera, here and for a user.
+    Column("cameras", JSON(none_as_null=True)),
     Column("created", Double, nullable=False),
+)
+
+users = _numbered(
+    "users",
+    Column("name", Text, nullable=False),
+    # The name without its letter case.
+    Column("login", Text, nullable=False, unique=True),
+    Column("password_hash", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("cameras", JSON(none_as_null=True)),
+    Column("created", Double, nullable=False),
+    Column("last_sign_in", Double),
+    Column("last_address", Text),
+)
+
+# Each has either a user or a token.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("user", Id, ForeignKey("users.id", ondelete="CASCADE"), index=True),
+    Column("token", Id, ForeignKey("tokens.id", ondelete="CASCADE"), index=True),
+    Column("used", Double, nullable=False, index=True),
+)
+
+displays = _numbered(
+    "displays",
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("areas", JSON, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+audit = _numbered(
+    "audit",
+    Column("time", Double, nullable=False, index=True),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("address", Text),
+    Column("details", JSON, nullable=False),
+    Column("user", Id),
+    Column("token", Id),
 )
