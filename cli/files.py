@@ -38,6 +38,7 @@ def analyze(
     tracks: Tracks = None,
     events: Events = None,
     masks: Annotated[Path | None, Option(help="Write each frame's foreground to this .mkv file.")] = None,
+    counts: Annotated[Path | None, Option(help="Write the number of people in each frame here, as CSV.")] = None,
     render: Annotated[
         Path | None, Option(help="Write the video, with tracks and rules drawn, to this .mp4 file.")
     ] = None,
@@ -64,6 +65,8 @@ def analyze(
     settings = AnalysisSettings(rate_fps=rate_fps, max_side_px=max_side_px, classes=names, overhead=overhead)
     learned = Profile.load(profile) if profile else Profile()
     analyzer = Analyzer(settings, [Model.load(name) for name in model] if model else None, learned)
+    if counts and not learned.density and "person" not in analyzer.classes:
+        raise InputError("--counts needs the class person, or a profile with a density model")
     rule_list = _read_rules(rules, events, analyzer.classes)
     started = time.process_time()
     with _progress_bar() as progress:
@@ -75,12 +78,14 @@ def analyze(
             events=events,
             masks=masks,
             render=render,
+            counts=counts,
+            density=learned.density,
             overhead=overhead,
             calibration=calibration,
             other_inputs=[rules, profile, *map(Path, model or ())],
             progress=progress,
         )
-    _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
+    _print_summary(summary, rule_list, time.process_time() - started, (tracks, events, counts))
 
 
 def replay(

@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import av
 import numpy as np
 import pytest
 
+from tests import alterations
 from tests.clips import remux, write_clip
 from watchline.cli.main import main
 from watchline.workers.simulation import Scene, Walker
@@ -150,3 +152,28 @@ def test_a_mistake_gets_one_line_and_destroys_nothing(run, tmp_path, line, cause
 def test_starting_imports_nothing_heavy():
     code = "import sys, watchline.cli.main; print(*{'numpy', 'av', 'cv2', 'fastapi', 'sqlalchemy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_counts_without_a_density_model_agree_with_the_tracks(run, video, tmp_path):
+    run(f"analyze {video} --classes person --tracks tracks.txt --counts counts.csv")
+    frames, counts = np.loadtxt(tmp_path / "counts.csv", delimiter=",", skiprows=1, dtype=int).T
+    tracked = np.loadtxt(tmp_path / "tracks.txt", delimiter=",")[:, 0].astype(int)
+    assert frames.tolist() == list(range(1, FRAMES + 1)) and counts.any()
+    assert counts.tolist() == np.bincount(tracked, minlength=FRAMES + 1)[1:].tolist()
+    assert "needs the class person" in run(f"analyze {video} --classes vehicle --counts counts.csv", 1).err
+
+
+def test_analyze_reports_a_left_bag_and_a_covered_camera_and_replay_cannot(run, tmp_path):
+    bag = partial(alterations.with_patch, box=(0.45, 0.7, 0.04, 0.06))
+    frames = alterations.during(alterations.during(Scene(fps=3).frames(22), 3, 22, bag), 12, 22, alterations.covered)
+    write_clip(tmp_path / "bag.mp4", (frame.to_bgr() for frame in frames), fps=3)
+    (tmp_path / "rules.yml").write_text("- {name: hall, type: object_left, seconds: 4}")
+    output = run("analyze bag.mp4 --rules rules.yml --events events.jsonl --render seen.mp4")
+    assert [(event["rule"], event["type"]) for event in events(tmp_path)] == [("hall", "object_left"), ("covered",) * 2]
+    assert "Events of hall: 1" in output.out and "the camera is covered at 12" in output.err
+    (tmp_path / "rows.txt").write_text("1,1,10,10,20,40,1\n")
+    assert "needs the pictures" in run("replay rows.txt --fps 10 --size 640x360 --rules rules.yml", 1).err
+
+
+def test_a_profile_that_is_none_is_named(run, video):
+    assert "rules.yml is not a Watchline profile" in run(f"analyze {video} --profile rules.yml", 1).err

@@ -7,6 +7,7 @@ Only a move of the camera shifts them together.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import cv2
@@ -43,7 +44,7 @@ class Placement:
     plain: bool = False
     """So many landmarks were in place that no search was needed."""
 
-    @property
+    @cached_property
     def motion(self) -> NDArray[np.float64]:
         """The turn to the right and down as shares of the picture, the zoom as a share, and the roll in radians."""
         (a, b, _), (c, d, _) = self.matrix
@@ -55,6 +56,9 @@ class Placement:
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         levels = cv2.warpAffine(glance.levels, self.matrix, SIZE, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return Glance(cast(Pixels, levels), glance.aspect)
+
+
+_PLAINLY_THERE = Placement(_IDENTITY, plain=True)
 
 
 class View:
@@ -99,7 +103,7 @@ class View:
         if np.count_nonzero(correlations(self._patches, self._cut(glance.detail)) > _SAME) >= (
             _PLAINLY_IN_PLACE * len(self)
         ):
-            return Placement(_IDENTITY, plain=True)
+            return _PLAINLY_THERE
         found = self._search(glance, np.zeros(2, int))
         in_place = np.abs(found - self._places).max(axis=1) <= _AGREEMENT_PX
         placement = self._agreement(found, in_place, glance.aspect)

@@ -85,12 +85,12 @@ class Actors:
         )
 
     def set_off_from(self, box: Boxes, time: float) -> bool:
-        """Whether something of this size left here by itself, at about that time."""
+        """Whether something of this size left here by itself, at about that time. Its track begins a step away."""
         return any(
             actor.travelled
             and abs(actor.first_time - time) < _AT_ONCE_SECONDS
             and actor.is_as_large_as(box)
-            and iou(box[None], actor.first[None]) > 0.1
+            and np.abs(np.diff(centres(np.stack([box, actor.first])), axis=0)).max() < box[2:].max() / 2
             for actor in self._actors.values()
         )
 

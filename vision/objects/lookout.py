@@ -1,6 +1,7 @@
 """Follows the places where a scene has changed, until each is gone again or has become part of it."""
 
 import math
+from collections import deque
 
 import cv2
 import numpy as np
@@ -38,6 +39,8 @@ class Lookout:
     def __init__(self) -> None:
         self._pictures: Pictures | None = None
         self._spots: list[Spot] = []
+        self._dismissed: deque[Spot] = deque(maxlen=MAX_NEW_SPOTS)
+        """The latest spots that turned out to be people or vehicles."""
         self._actors = Actors()
         self._looked = -math.inf
 
@@ -96,7 +99,10 @@ class Lookout:
         if state == "undone" or spot.clear_share < _LOST_SHARE:
             return False
         if state == "seen" and self._is_actor(spot):
-            _dismiss(spot, pictures)
+            self._dismiss(spot, pictures)
+            return False
+        if any(spot.may_be_shadow_of(actor) for actor in self._dismissed):
+            _pass_over(spot, pictures)
             return False
         if spot.seconds > patience_seconds + BELONGS_SECONDS and spot.offered_seconds > patience_seconds:
             pictures.adopt(spot.area, spot.reach)
@@ -106,6 +112,10 @@ class Lookout:
     def _is_actor(self, spot: Spot) -> bool:
         actors = self._actors
         return actors.stopped_at(spot.box) if spot.kind == "left" else actors.set_off_from(spot.box, spot.since)
+
+    def _dismiss(self, spot: Spot, pictures: Pictures) -> None:
+        self._dismissed.append(spot)
+        _pass_over(spot, pictures)
 
     def _held(self, pictures: Pictures, present: Boxes) -> Mask:
         """Where nothing is learned, and no new spot is looked for."""
@@ -138,7 +148,7 @@ class Lookout:
             if area_px > MAX_AREA_SHARE * settled.size or len(self._spots) >= MAX_SPOTS or not _counts(spot, pictures):
                 pictures.adopt(spot.area, spot.reach)
             elif shows_person(frame.y if spot.kind == "left" else pictures.slow_luma(), spot.box):
-                _dismiss(spot, pictures)
+                self._dismiss(spot, pictures)
             else:
                 self._spots.append(spot)
                 held[spot.area] |= spot.reach
@@ -158,8 +168,6 @@ def _is_whole(mask: Mask, restless: Mask) -> bool:
     return bool(rim.any() and restless[rim].mean() < 0.25)
 
 
-def _dismiss(spot: Spot, pictures: Pictures) -> None:
-    """A person or a vehicle hides the scene without belonging to it, so its leaving removes nothing."""
-    pictures.adopt(spot.area, spot.reach)
-    if spot.kind == "left":
-        pictures.known_seconds[spot.area][spot.reach] = -_DOUBT_SECONDS
+def _pass_over(spot: Spot, pictures: Pictures) -> None:
+    """A person or a vehicle hides the scene without belonging to it, so its leaving will remove nothing."""
+    pictures.adopt(spot.area, spot.reach, _DOUBT_SECONDS if spot.kind == "left" else 0.0)

@@ -67,7 +67,8 @@ class Pictures:
         self.still_seconds *= ~moving
         differed, self.differs = self.differs, sizes(self.fast - self.slow) > self.step
         # What begins to differ without a move has crept there, as a shadow does.
-        self.adopt(np.s_[:, :], self.differs & ~differed & (self.still_seconds > CREPT_SECONDS))
+        crept = self.differs & ~differed & (self.still_seconds > CREPT_SECONDS)
+        self.adopt(np.s_[:, :], crept, doubt_seconds=MEMORY_SECONDS)
 
     def settled(self) -> Pixels:
         """1 where a difference holds still, without thin lines and small holes."""
@@ -81,11 +82,11 @@ class Pictures:
         cv2.accumulateWeighted(self.fast, self.slow, min(seconds / MEMORY_SECONDS, 1), same.view(np.uint8))
         self.adopt(np.s_[:, :], self.differs & ~held & (self.still_seconds > SPECK_SECONDS))
 
-    def adopt(self, area: Area, mask: Mask) -> None:
-        """What is there now becomes the scene."""
+    def adopt(self, area: Area, mask: Mask, doubt_seconds: float = 0.0) -> None:
+        """What is there now becomes the scene. With doubt, it must stay that long before it begins to be known."""
         if mask.any():
             cv2.copyTo(self.fast[area], mask.view(np.uint8), self.slow[area])
-            np.copyto(self.known_seconds[area], self.still_seconds[area], where=mask)
+            self.known_seconds[area][mask] = -doubt_seconds if doubt_seconds else self.still_seconds[area][mask]
             self.differs[area] &= ~mask
 
     def slow_luma(self) -> Pixels:

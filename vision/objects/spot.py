@@ -20,6 +20,7 @@ _SAME_TEXTURE = 0.6
 _SAME_THING = 0.9
 _MIN_TEXTURE_PIXELS = 30
 _GONE_SHARE, _RIGID_SHARE, _RESTLESS_SHARE = 0.5, 0.9, 0.1
+_TOGETHER_SECONDS = 2.0
 _THREE = np.ones((3, 3), np.uint8)
 
 
@@ -60,6 +61,12 @@ class Spot:
             return "hidden"
         restless = pictures.still_seconds[self.area][self._rim] == 0
         return "hidden" if restless.sum() > _RESTLESS_SHARE * len(restless) else "seen"
+
+    def may_be_shadow_of(self, other: Spot) -> bool:
+        """Whether it came or went together with the other, at its foot."""
+        feet = [spot.box[:2] + spot.box[2:] * (0.5, 1) for spot in (self, other)]
+        together = self.kind == other.kind and abs(self.since - other.since) < _TOGETHER_SECONDS
+        return together and bool(np.abs(feet[0] - feet[1]).max() < other.box[2:].max() / 2)
 
     def _judge(self, before: Floats, after: Floats) -> Kind | None:
         mask = self.mask.view(np.uint8)
