@@ -36,6 +36,7 @@ _AREA_SIDES = 0.25, 0.9
 """As shares of the picture. An area that is too small holds a head without its body, or the reverse."""
 _STEPS = 600_000
 _TOLERANCE = 0.25
+_NOISE_LEVELS = 12
 _ZERO = 128
 _EMPTY_PICTURES = 100
 _HEAD_BLUR_CELLS = 1.5
@@ -72,9 +73,12 @@ def density_from_boxes(pictures: Iterable[tuple[Pixels, Boxes, Boxes]], light: s
         return None
     empty = _without_people(examples)
     for index, corners in enumerate(shown):
-        staged = empty.copy()
+        # Noise stays, or the model would meet it for the first time at work, and count it.
+        luma = examples[index].luma
+        differs = cv2.dilate((cv2.absdiff(luma, empty) > _NOISE_LEVELS).view(np.uint8), np.ones((5, 5), np.uint8))
+        staged = np.where(differs, empty, luma)
         for left, top, right, bottom in corners.astype(int).tolist():
-            staged[top:bottom, left:right] = examples[index].luma[top:bottom, left:right]
+            staged[top:bottom, left:right] = luma[top:bottom, left:right]
         examples[index] = Example(staged, examples[index].heads)
     return _fit(examples, EmptyScene(empty), light)
 
@@ -123,14 +127,14 @@ def _without_people(examples: Sequence[Example]) -> Pixels:
 
 def _areas(empty: EmptyScene, example: Example, count: int, random: np.random.Generator) -> tuple[Floats, ...]:
     """The summed features and the heads of random rectangles, and the summed features of the whole picture."""
-    inside = []
-    for cells in (ROWS, COLUMNS):
-        sides = random.uniform(*_AREA_SIDES, (count + 1, 1))
-        middles = random.uniform(0, 1, (count + 1, 1))
-        middles[0], sides[0] = 0.5, 1
-        inside.append((np.abs((np.arange(cells) + 0.5) / cells - middles) < sides / 2).astype(np.float32))
-    rows, columns = inside
-    by_row = columns @ empty.features(example.luma)
-    sums = ((rows[:, None] * LEVEL_SHARES.T.astype(np.float32)) @ by_row.swapaxes(0, 1)).reshape(count + 1, -1)
+    middles, sides = random.uniform(0, 1, (2, count + 1)), random.uniform(*_AREA_SIDES, (2, count + 1))
+    middles[:, 0], sides[:, 0] = 0.5, 1
+    ends = np.clip([middles - sides / 2, middles + sides / 2], 0, 1) * np.array([[COLUMNS], [ROWS]])
+    (left, top), (right, bottom) = np.rint(ends).astype(int)
     heads = cv2.GaussianBlur(example.heads, (0, 0), _HEAD_BLUR_CELLS, borderType=cv2.BORDER_REFLECT)
-    return sums[1:], ((rows @ heads) * columns).sum(axis=1)[1:], sums[:1]
+    cells = np.dstack([empty.features(example.luma), heads]).swapaxes(0, 1)
+    running = np.pad(cells, ((1, 0), (0, 0), (0, 0))).cumsum(axis=0)
+    rows = (np.arange(ROWS) >= top[:, None]) & (np.arange(ROWS) < bottom[:, None])
+    by_level = (rows[:, None] * LEVEL_SHARES.T).astype(np.float32) @ (running[right] - running[left])
+    sums = by_level[..., :-1].reshape(count + 1, -1)
+    return sums[1:], by_level[1:, :, -1].sum(axis=1), sums[:1]
