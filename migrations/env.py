@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from watchline.store import jobs, learning, views  # noqa: F401  (these add their tables to the metadata)
+from watchline.store import crowds, jobs, learning, views  # noqa: F401  (these add their tables to the metadata)
 from watchline.store.schema import metadata
 from watchline.store.tracks import tables  # noqa: F401
 

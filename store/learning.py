@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from sqlalchemy import (
     JSON,
     Boolean,
@@ -22,6 +23,7 @@ from sqlalchemy import (
 from watchline.store import cameras, profiles
 from watchline.store.lessons import Lesson, Rounds, next_lesson
 from watchline.store.schema import Id, metadata
+from watchline.vision.density import Density
 from watchline.vision.profile import LIGHTS, Light, Profile
 
 learning = Table(
@@ -115,3 +117,21 @@ def note_move(connection: Connection, camera: int, time: float) -> None:
     if taught := profiles.load(connection, state.profile).taught:
         rest = profiles.add(connection, camera, Profile(taught=taught).to_bytes(), "moved", state.profile, time)
     save(connection, replace(state.using(rest), rounds={}, moved=state.moved or time))
+
+
+def note_new_masks(connection: Connection, camera: int, now: float) -> None:
+    """Void the lessons in progress, and drop a crowd model that was learned here: it holds a picture of the scene."""
+    state = get(connection, camera)
+    in_use, profile = state.profile, profiles.load(connection, state.profile)
+    if profile.density and not _was_uploaded(connection, camera, profile.density):
+        content = replace(profile, density=None).to_bytes()
+        in_use = profiles.add(connection, camera, content, "remasked", state.profile, now)
+        state = replace(state, rounds={})
+    save(connection, state.using(in_use))
+
+
+def _was_uploaded(connection: Connection, camera: int, density: Density) -> bool:
+    uploads = (
+        profiles.load(connection, each.id) for each in profiles.find(connection, camera) if each.origin == "uploaded"
+    )
+    return any(upload.density and np.array_equal(upload.density.weights, density.weights) for upload in uploads)

@@ -13,7 +13,7 @@ from watchline.vision.profile import Light, Profile
 MOST_KEPT = 10
 """For each camera and origin, so that learning never pushes an uploaded profile out."""
 
-Origin = Literal["learned", "uploaded", "moved"]
+Origin = Literal["learned", "uploaded", "moved", "remasked"]
 
 profiles = Table(
     "profiles",
@@ -99,5 +99,5 @@ def _summary(profile: Profile) -> dict[str, Any]:
         },
         "taught": list(profile.taught),
         "perspectives": list(profile.perspectives),
-        "counts_crowds": False,
+        "counts_crowds": profile.density is not None,
     }

@@ -106,6 +106,7 @@ class CameraThread(threading.Thread):
             profile=self._plan.profile,
             light=self._watcher.light,
             faults=self._sentry.faults,
+            crowd=self._watcher.crowd,
             sampled=self.student.progress(),
         )
 

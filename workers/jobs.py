@@ -76,10 +76,10 @@ class JobRunner:
         self._orders.put(_Order(job.id, work, answer, finish, after))
         return job
 
-    def cancel(self, job: int) -> bool:
-        """Returns False for a job that had ended already."""
+    def cancel(self, job: int, error: str | None = None) -> bool:
+        """With an `error`, it counts as failed. Returns False for a job that had ended already."""
         with self._database.write() as connection:
-            cancelled = jobs.end(connection, job, "cancelled", time.time())
+            cancelled = jobs.end(connection, job, "failed" if error else "cancelled", time.time(), error)
         if (running := self._running) and running[0] == job:
             running[1].kill()
         return cancelled

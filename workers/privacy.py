@@ -43,6 +43,13 @@ def masked_luma(luma: Pixels, masks: Masks) -> Pixels:
     return _paint(luma, stencil, int(rest.sum()) // len(rest) if len(rest) else _GREY)
 
 
+def hidden_pixels(masks: Masks, size: tuple[int, int]) -> NDArray[np.bool_]:
+    stencil, _ = _stencils(masks, size)
+    hidden = np.zeros(size[::-1], bool)
+    hidden[stencil.area] = stencil.hidden
+    return hidden
+
+
 def together(*sets: Masks) -> Masks:
     return tuple(dict.fromkeys(mask for masks in sets for mask in masks))
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError, DataError, IntegrityError, ProgrammingError
 
-from watchline.store import cameras, counts, coverage, deliveries, events, learning, views
+from watchline.store import cameras, counts, coverage, crowds, deliveries, events, learning, views
 from watchline.store.areas import capacity
 from watchline.store.database import Database
 from watchline.store.deliveries import Parcel
@@ -195,6 +195,8 @@ def _store(connection: Connection, report: Report) -> list[Event]:
         track_log.append(connection, camera, report.epoch, findings.tracks)
     if findings.analysed is not None:
         coverage.add(connection, camera, *findings.analysed)
+    if findings.crowd is not None:
+        crowds.add(connection, camera, findings.crowd.time, findings.crowd.people)
     if findings.view is not None and cameras.get(connection, camera):
         views.save(connection, camera, findings.view)
     for what in findings.events:

@@ -10,9 +10,10 @@ from watchline.vision.analyzer import Analyzer
 from watchline.vision.frame import Frame
 from watchline.vision.profile import Light, Profile
 from watchline.vision.tracks import Thumbnail, TrackUpdate
+from watchline.workers.crowds import PERIOD_SECONDS, CrowdCounter
 from watchline.workers.evidence.witness import Witness
 from watchline.workers.learning.student import Student
-from watchline.workers.messages import MOVED, OFFLINE, ONLINE, Findings, RuleSet, Setup
+from watchline.workers.messages import MOVED, OFFLINE, ONLINE, CrowdCount, Findings, RuleSet, Setup
 from watchline.workers.privacy import masked
 from watchline.workers.sentry import Sentry
 from watchline.workers.sources.picture import Picture
@@ -41,6 +42,8 @@ class Watcher:
         self.frame: Frame | None = None
         """The last one analysed, with its masks, while the camera is online."""
         self.light: Light | None = None
+        self.crowd: CrowdCount | None = None
+        """The last count, while it is recent."""
         self.frames_analysed = 0
         self._report, self._witness, self._student, self._sentry = report, witness, student, sentry
         self._masks = setup.masks
@@ -50,8 +53,10 @@ class Watcher:
             {}, overhead=setup.analysis.overhead, time_zone=setup.time_zone, calibrations=setup.calibrations
         )
         self._applied: RuleSet = {}
+        self._counter = self._make_counter()
         self._events: list[Occurrence] = []
         self._thumbnails: dict[int, Thumbnail] = {}
+        self._unsent_crowd: CrowdCount | None = None
         self._busy = False
         self._recent: deque[float] = deque(maxlen=30)
         self._reported_until = 0.0
@@ -85,8 +90,13 @@ class Watcher:
             self._flush()
 
         self.light = sight.light
-        if self._student and set(self._faults) <= {MOVED}:
-            self._student.see(sight, update)
+        if set(self._faults) <= {MOVED}:
+            if self._student:
+                self._student.see(sight, update)
+            if self._counter and (crowd := self._counter.see(sight)):
+                self.crowd = self._unsent_crowd = crowd
+        if self.crowd and picture.time > self.crowd.time + 2 * PERIOD_SECONDS:
+            self.crowd = None
 
     def came_online(self, time: float) -> None:
         self._report(Findings(events=[Occurrence(ONLINE, time, alarm=False)]))
@@ -103,7 +113,7 @@ class Watcher:
             self._take(self._analyzer.finish(), [])
             self._flush()
         self._recent.clear()
-        self.frame = None
+        self.frame = self.crowd = None
 
     @property
     def _faults(self) -> tuple[str, ...]:
@@ -119,6 +129,12 @@ class Watcher:
         if self.profile is not self._profile:
             self._profile = self.profile
             self._analyzer.use_profile(self._profile)
+        self._counter = self._make_counter()
+
+    def _make_counter(self) -> CrowdCounter | None:
+        density, people = self._profile.density, self._profile.perspectives.get("person")
+        definitions = {key: rule for key, (_, rule) in self._applied.items()}
+        return CrowdCounter(density, people, self._masks, definitions) if density and self._sentry else None
 
     def _take(self, update: TrackUpdate, from_pixels: list[Event]) -> bool:
         """Returns whether it raised an alarm."""
@@ -151,8 +167,9 @@ class Watcher:
         start, end = self._reported_until, self._recent[-1]
         # Behind a cover nobody looked, and a search must not say that nobody came.
         analysed = (start, end) if end > start and "covered" not in self._faults else None
+        crowd, self._unsent_crowd = self._unsent_crowd, None
         view = self._sentry.take_view() if self._sentry else None
-        self._send(Findings(self._engine.drain(), self._events, list(self._thumbnails.values()), analysed, view))
+        self._send(Findings(self._engine.drain(), self._events, list(self._thumbnails.values()), analysed, view, crowd))
         self._events, self._thumbnails, self._busy, self._reported_until = [], {}, False, end
 
 

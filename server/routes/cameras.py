@@ -15,9 +15,11 @@ from watchline.server.learning_view import LearningView
 from watchline.server.playback import PlaybackTemplate
 from watchline.server.problems import about, found
 from watchline.server.runtime import Runtime
-from watchline.store import cameras, coverage, learning, views
+from watchline.store import cameras, coverage, jobs, learning, views
 from watchline.store.camera_options import EvidenceSettings, Masks
 from watchline.store.cameras import Camera
+from watchline.store.learning import Learning
+from watchline.store.paging import EVERYTHING
 from watchline.vision.health.monitor import Fault
 from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
@@ -108,7 +110,7 @@ class Coverage(BaseModel):
     analysed: list[Interval]
 
 
-def _view(runtime: Runtime, connection: Connection, camera: Camera) -> CameraView:
+def _view(runtime: Runtime, camera: Camera, state: Learning | None) -> CameraView:
     health = runtime.supervisor.health(camera.id) if camera.enabled else Health("disabled")
     return CameraView(
         id=camera.id,
@@ -122,7 +124,7 @@ def _view(runtime: Runtime, connection: Connection, camera: Camera) -> CameraVie
         privacy_masks=camera.privacy_masks,
         created=camera.created,
         health=HealthView.model_validate(health, from_attributes=True),
-        learning=learning_view.view(runtime, learning.get(connection, camera.id)),
+        learning=learning_view.view(runtime, state or Learning(camera.id)),
     )
 
 
@@ -140,10 +142,20 @@ def _admit(runtime: Runtime, field: str, url: str, check: bool) -> str:
     return admitted
 
 
+def _enforce_masks(runtime: Runtime, camera: int) -> None:
+    """Stop all that could still write a picture with the old masks. A job that is only queued will read the new."""
+    with runtime.database.read() as connection:
+        running = jobs.find(connection, EVERYTHING, None, camera, "running")
+    for job in running:
+        runtime.jobs.cancel(job.id, "the camera's privacy masks were changed meanwhile")
+    runtime.supervisor.settle()
+
+
 @router.get("")
 def list_cameras(runtime: Running, paging: Annotated[Paging, Query()]) -> Page[CameraView]:
     with runtime.database.read() as connection:
-        return paging.page(cameras.find(connection, paging.window), lambda camera: _view(runtime, connection, camera))
+        listed, states = cameras.find(connection, paging.window), learning.by_camera(connection)
+    return paging.page(listed, lambda camera: _view(runtime, camera, states.get(camera.id)))
 
 
 @router.post("", status_code=201)
@@ -157,14 +169,14 @@ def add_camera(runtime: Running, new: NewCamera, response: Response, check: Chec
         cameras.save(connection, camera)
         with about("analysis.classes"):
             check_classes(connection, camera)
-        response.headers["Location"] = f"{API}/cameras/{camera.id}"
-        return _view(runtime, connection, camera)
+    response.headers["Location"] = f"{API}/cameras/{camera.id}"
+    return _view(runtime, camera, None)
 
 
 @router.get("/{camera}")
 def get_camera(runtime: Running, camera: PathId) -> CameraView:
     with runtime.database.read() as connection:
-        return _view(runtime, connection, existing(connection, camera))
+        return _view(runtime, existing(connection, camera), learning.get(connection, camera))
 
 
 @router.patch("/{camera}")
@@ -192,8 +204,10 @@ def change_camera(runtime: Running, camera: PathId, change: CameraChange, check:
         if "analysis" in fields:
             with about("analysis.classes"):
                 check_classes(connection, changed)
-    if changed.privacy_masks != before.privacy_masks:
-        runtime.supervisor.settle()
+        if remasked := changed.privacy_masks != before.privacy_masks:
+            learning.note_new_masks(connection, camera, time.time())
+    if remasked:
+        _enforce_masks(runtime, camera)
     return get_camera(runtime, camera)
 
 

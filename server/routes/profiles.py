@@ -43,7 +43,7 @@ class ProfileView(BaseModel):
     camera: int
     created: Time
     in_use: bool
-    origin: Origin = Field(description="`moved`: the taught classes, which are all that a moved camera keeps.")
+    origin: Origin = Field(description="`moved` and `remasked`: what was left of the one before, after that change.")
     replaced: int | None = Field(description="The profile that was in use before it.")
     light: Light | None = Field(description="Of the sample that it was learned from.")
     verdicts: list[VerdictView]

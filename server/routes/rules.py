@@ -12,10 +12,11 @@ from sqlalchemy import Connection
 
 from watchline.rules.judge import check_calibrated
 from watchline.rules.schema import RULE_TYPES, Rule, TrackRule, parse_rule
-from watchline.server.access import Running
+from watchline.server.access import FilteringOperator, FilteringViewer, Operator, Running, Viewer
 from watchline.server.fields import API, Id, Page, Paging, PathId
 from watchline.server.problems import about, found
 from watchline.store import calibrations, cameras, rules
+from watchline.store.callers import Caller
 from watchline.store.rules import SavedRule
 from watchline.vision.errors import InputError
 from watchline.workers.admission import tracked_classes
@@ -53,12 +54,12 @@ def _existing(connection: Connection, rule: int) -> SavedRule:
     return found(rules.get(connection, rule), f"rule {rule}")
 
 
-def _admit(connection: Connection, new: NewRule) -> tuple[int, Rule]:
+def _admit(connection: Connection, caller: Caller, new: NewRule) -> tuple[int, Rule]:
     """The camera and the definition. A rule that could never fire is refused."""
     fields = new.model_dump(mode="json")
     number = fields.pop("camera")
     with about("camera"):
-        if (camera := cameras.get(connection, number)) is None:
+        if (camera := cameras.get(connection, number)) is None or not caller.sees(number):
             raise InputError(f"there is no camera {number}")
     definition = parse_rule(fields)
     if isinstance(definition, TrackRule):
@@ -67,11 +68,11 @@ def _admit(connection: Connection, new: NewRule) -> tuple[int, Rule]:
     return camera.id, definition
 
 
-def _replace(connection: Connection, saved: SavedRule, fields: dict[str, Any]) -> RuleView:
+def _replace(connection: Connection, caller: Caller, saved: SavedRule, fields: dict[str, Any]) -> RuleView:
     # A client may send back what it was shown.
     fields = {"camera": saved.camera} | {name: fields[name] for name in fields if name not in ("id", "version")}
     try:
-        camera, definition = _admit(connection, NewRule.model_validate(fields))
+        camera, definition = _admit(connection, caller, NewRule.model_validate(fields))
     except ValidationError as error:
         raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
     with about("camera"):
@@ -81,49 +82,49 @@ def _replace(connection: Connection, saved: SavedRule, fields: dict[str, Any]) -
 
 
 @router.get("")
-def list_rules(runtime: Running, query: Annotated[RuleQuery, Query()]) -> Page[RuleView]:
+def list_rules(runtime: Running, caller: FilteringViewer, query: Annotated[RuleQuery, Query()]) -> Page[RuleView]:
     with runtime.database.read() as connection:
-        return query.page(rules.find(connection, query.camera, query.window), _view)
+        return query.page(rules.find(connection, query.camera, query.window, caller.cameras), _view)
 
 
 @router.post("", status_code=201)
-def add_rule(runtime: Running, new: NewRule, response: Response) -> RuleView:
+def add_rule(runtime: Running, caller: FilteringOperator, new: NewRule, response: Response) -> RuleView:
     with runtime.reconfigure() as connection:
-        saved = rules.add(connection, *_admit(connection, new), time.time())
+        saved = rules.add(connection, *_admit(connection, caller, new), time.time())
     response.headers["Location"] = f"{API}/rules/{saved.id}"
     return _view(saved)
 
 
 @router.get("/{rule}")
-def get_rule(runtime: Running, rule: PathId) -> RuleView:
+def get_rule(runtime: Running, caller: Viewer, rule: PathId) -> RuleView:
     with runtime.database.read() as connection:
         return _view(_existing(connection, rule))
 
 
 @router.get("/{rule}/versions/{version}")
-def get_rule_version(runtime: Running, rule: PathId, version: PathId) -> RuleView:
+def get_rule_version(runtime: Running, caller: Viewer, rule: PathId, version: PathId) -> RuleView:
     """The rule as an event's `rule_version` saw it, even if it was removed since."""
     with runtime.database.read() as connection:
         return _view(found(rules.get(connection, rule, version), f"version {version} of rule {rule}"))
 
 
 @router.put("/{rule}")
-def replace_rule(runtime: Running, rule: PathId, fields: dict[str, Any]) -> RuleView:
+def replace_rule(runtime: Running, caller: Operator, rule: PathId, fields: dict[str, Any]) -> RuleView:
     """Takes the fields of a new rule, and makes them this rule's next version."""
     with runtime.reconfigure() as connection:
-        return _replace(connection, _existing(connection, rule), fields)
+        return _replace(connection, caller, _existing(connection, rule), fields)
 
 
 @router.patch("/{rule}")
-def change_rule(runtime: Running, rule: PathId, fields: dict[str, Any]) -> RuleView:
+def change_rule(runtime: Running, caller: Operator, rule: PathId, fields: dict[str, Any]) -> RuleView:
     """Takes some of a rule's fields. The others stay as they are."""
     with runtime.reconfigure() as connection:
         saved = _existing(connection, rule)
-        return _replace(connection, saved, saved.definition.model_dump(mode="json") | fields)
+        return _replace(connection, caller, saved, saved.definition.model_dump(mode="json") | fields)
 
 
 @router.delete("/{rule}", status_code=204)
-def remove_rule(runtime: Running, rule: PathId) -> None:
+def remove_rule(runtime: Running, caller: Operator, rule: PathId) -> None:
     """Its events stay."""
     with runtime.reconfigure() as connection:
         rules.remove(connection, _existing(connection, rule).id, time.time())

@@ -53,3 +53,12 @@ def test_only_ended_jobs_of_the_same_kind_are_forgotten(api, monkeypatch):
         for _ in range(6):
             jobs.end(connection, jobs.add(connection, "learn", None, 0).id, "done", 0)
     assert [job["id"] for job in api.items("jobs")] == [1, 2, 6, 7, 8]
+
+
+def test_new_masks_end_the_job_that_works_with_the_old(tmp_path):
+    with inside(tmp_path, running=True) as api:
+        api.add("cameras", name="yard", url="sim://empty", enabled=False)
+        api.runtime.jobs.submit("import", 1, job_work.wait)
+        until(lambda: api.read("jobs/1")["step"])
+        api.patch("cameras/1", json={"privacy_masks": [[[0, 0], [1, 0], [1, 1]]]})
+        assert "privacy masks" in api.read("jobs/1")["error"]

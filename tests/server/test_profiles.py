@@ -127,6 +127,7 @@ def test_a_profile_stays_while_a_rule_needs_its_class(api):
         lambda api: api.patch("cameras/1/learning", json={"frozen": True}),
         lambda api: upload(api, TAUGHT),
         lambda api: api.delete("cameras/1"),
+        lambda api: api.patch("cameras/1", json={"privacy_masks": [EVERYWHERE["points"]]}),
         move,
     ],
 )

@@ -10,7 +10,7 @@ from watchline.workers.side_process import Line
 
 
 def study(shot_count: int, line: Line) -> tuple[list[dict[str, Any]], bytes | None]:
-    """The verdicts, and the new profile if one was promoted.
+    """The verdicts, and the new profile if there is one.
 
     It asks for each shot by its number, so that the server never holds the sample, and with None for the profile.
     """
@@ -22,6 +22,7 @@ def study(shot_count: int, line: Line) -> tuple[list[dict[str, Any]], bytes | No
         raise InputError("its sample was dropped, because the camera was changed or restarted")
     content = line.ask(None)
     tracked = [model for model in shipped_models() if model.label in shots[0].classes]
-    outcome = learn_profile(shots, tracked, Profile.load(content) if content else Profile(), line.progress)
+    before = Profile.load(content) if content else Profile()
+    outcome = learn_profile(shots, tracked, before, line.progress)
     verdicts = [asdict(verdict) | {"promoted": verdict.promoted} for verdict in outcome.verdicts]
-    return verdicts, outcome.profile.to_bytes() if outcome.promoted else None
+    return verdicts, None if outcome.profile is before else outcome.profile.to_bytes()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from watchline.workers.sources.picture import UPRIGHT, Orientation
 
 MOST_BYTES = 32 << 20
-"""Of a tape. A clip that would need more ends early."""
+"""Of a tape, and half of it for the time before an alarm. A clip that would need more ends early."""
 SHARED_SECONDS = 30.0
 """Alarms that follow each other share a clip, while that stays this short."""
 SIMULATED = "sim"
@@ -103,7 +103,8 @@ class Tape:
             if self._cuts:
                 last = self._cuts[-1]
                 began = last.first.pieces[0].time
-                if began <= first.pieces[0].time and (end <= last.end or end - began <= SHARED_SECONDS):
+                short = end - began <= SHARED_SECONDS and self._size_bytes <= MOST_BYTES // 2
+                if began <= first.pieces[0].time and (end <= last.end or short):
                     last.end = max(last.end, end)
                     return last.name
             self._last_name = max(round(first.pieces[0].time * 1000), self._last_name + 1)
@@ -128,9 +129,8 @@ class Tape:
         stretches = self._stretches
         while stretches:
             needed = any(cut.first is stretches[0] for cut in self._cuts)
-            if self._size_bytes <= MOST_BYTES and (
-                needed or len(stretches) < 2 or stretches[1].pieces[0].time > before
-            ):
+            spare = len(stretches) > 1 and (stretches[1].pieces[0].time <= before or self._size_bytes > MOST_BYTES // 2)
+            if self._size_bytes <= MOST_BYTES and (needed or not spare):
                 return
             if needed:
                 self._hand_over()

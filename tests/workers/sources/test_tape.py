@@ -73,3 +73,14 @@ def test_pieces_after_a_loss_wait_for_a_keyframe():
     recording.until(2.1)
     recording.tape.finish()
     assert recording.clips[name] == [100, 100.1, 100.2, 100.3, 100.4, 100.5, 102, 102.1]
+
+
+def test_a_stream_too_rich_for_the_tape_still_shows_both_sides_of_each_alarm(monkeypatch):
+    monkeypatch.setattr(tapes, "MOST_BYTES", 6000)
+    recording, names = Recording(keyframe_seconds=1), {}
+    for second in range(20, 40, 2):
+        recording.until(second)
+        names[100 + second] = recording.tape.cut(95 + second, 105 + second)
+    recording.until(50)
+    for time, name in names.items():
+        assert recording.clips[name][0] <= time - 1 and recording.clips[name][-1] >= time + 1
