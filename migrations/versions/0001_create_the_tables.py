@@ -70,6 +70,38 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "changes",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("facts", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_changes")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("changes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_changes_camera"), ["camera"], unique=False)
+
+    op.create_table(
+        "destinations",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=True),
+        sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("cameras", sa.JSON(), nullable=True),
+        sa.Column("rules", sa.JSON(), nullable=True),
+        sa.Column("heartbeat_seconds", sa.Double(), nullable=True),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("last", sa.JSON(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_destinations")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "displays",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -423,3 +455,32 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_deliveries_event"), ["event"], unique=False)
         batch_op.create_index(batch_op.f("ix_deliveries_webhook_id"), ["webhook", "id"], unique=False)
         batch_op.create_index(batch_op.f("ix_deliveries_webhook_state_due"), ["webhook", "state", "due"], unique=False)
+
+    op.create_table(
+        "delivery_queue",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("destination", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("expires", sa.Double(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due", sa.Double(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["destination"], ["destinations.id"], name=op.f("fk_delivery_queue_destination"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_delivery_queue_event"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_delivery_queue")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("delivery_queue", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_delivery_queue_destination_id"), ["destination", "id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_delivery_queue_destination_state_due"), ["destination", "state", "due"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_delivery_queue_event_destination_id"), ["event", "destination", "id"], unique=False
+        )
