@@ -18,6 +18,7 @@ app.add_typer(models.train, name="train")
 app.command()(models.evaluate)
 app.command()(models.detect)
 app.command()(token.token)
+app.command()(token.user)
 
 
 def _print_version(wanted: bool) -> None:
