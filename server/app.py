@@ -14,10 +14,12 @@ from watchline.server.headers import with_security_headers
 from watchline.server.oversight import Oversight
 from watchline.server.routes import (
     areas,
+    audit,
     calibrations,
     cameras,
     counts,
     crowds,
+    displays,
     events,
     evidence,
     export,
@@ -28,11 +30,14 @@ from watchline.server.routes import (
     profiles,
     rules,
     search,
+    session,
     stream,
     tracks,
+    users,
     webhooks,
 )
 from watchline.server.runtime import Runtime
+from watchline.server.throttle import Throttle
 
 # Whatever is included here must declare who may call it.
 api = APIRouter(
@@ -58,6 +63,10 @@ api.include_router(export.router)
 api.include_router(webhooks.router)
 api.include_router(models.router)
 api.include_router(jobs.router)
+api.include_router(session.router)
+api.include_router(users.router)
+api.include_router(displays.router)
+api.include_router(audit.router)
 
 public = APIRouter(tags=["status"])
 
@@ -95,6 +104,7 @@ def create_app(runtime: Runtime) -> FastAPI:
     )
     app.state.runtime = runtime
     app.state.needs = {route.endpoint: need for route, need in access.declared_needs(api)}
+    app.state.throttle = Throttle()
     # The last to be added is the outermost.
     app.add_middleware(Oversight, runtime)
     problems.install(app)

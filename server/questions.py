@@ -13,6 +13,7 @@ from watchline.rules.schedule import TimeZoneName, time_zone
 from watchline.server.fields import GivenTime, Id, Strict, Time
 from watchline.server.problems import about
 from watchline.store import search
+from watchline.store.callers import Caller
 from watchline.store.past import Scope
 from watchline.store.schema import cameras
 from watchline.store.tracks.runs import milliseconds
@@ -63,7 +64,7 @@ class When(Strict):
 
 class Where(When):
     camera: Id | None = Field(default=None, description="Short for `cameras` with one.")
-    cameras: list[Id] | None = Field(default=None, min_length=1, max_length=1000, description="Unset, every camera.")
+    cameras: list[Id] | None = Field(default=None, min_length=1, max_length=1000, description="Unset, all of yours.")
 
     @model_validator(mode="after")
     def _named_once(self) -> Self:
@@ -71,17 +72,19 @@ class Where(When):
             raise ValueError("give either camera or cameras")
         return self
 
-    def chosen_cameras(self, connection: Connection) -> list[int]:
+    def chosen_cameras(self, connection: Connection, caller: Caller) -> list[int]:
         """A removed camera can still be named, because its tracks outlive it."""
         if self.camera is not None:
-            return known_cameras(connection, [self.camera], "camera")
+            return known_cameras(connection, caller, [self.camera], "camera")
         if self.cameras is not None:
-            return known_cameras(connection, self.cameras, "cameras")
-        return list(connection.scalars(select(cameras.c.id).where(cameras.c.removed.is_(None)).order_by(cameras.c.id)))
+            return known_cameras(connection, caller, self.cameras, "cameras")
+        present = select(cameras.c.id).where(cameras.c.removed.is_(None)).order_by(cameras.c.id)
+        return list(filter(caller.sees, connection.scalars(present)))
 
 
-def known_cameras(connection: Connection, numbers: Collection[int], field: str) -> list[int]:
-    known = sorted(connection.scalars(select(cameras.c.id).where(cameras.c.id.in_(numbers))))
+def known_cameras(connection: Connection, caller: Caller, numbers: Collection[int], field: str) -> list[int]:
+    """To a limited caller, the other cameras do not exist."""
+    known = sorted(filter(caller.sees, connection.scalars(select(cameras.c.id).where(cameras.c.id.in_(numbers)))))
     with about(field):
         if unknown := set(numbers).difference(known):
             raise InputError(f"there is no camera {min(unknown)}")

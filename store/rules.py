@@ -1,5 +1,6 @@
 """Saved rules. A change adds a version, so that an event can always show the rule that raised it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, and_, insert, select, update
@@ -48,8 +49,12 @@ def get(connection: Connection, rule: int, version: int | None = None) -> SavedR
     return None if row is None else SavedRule(row.id, row.camera, row.version, parse_rule(row.definition))
 
 
-def find(connection: Connection, camera: int | None = None, window: Window = EVERYTHING) -> list[SavedRule]:
+def find(
+    connection: Connection, camera: int | None = None, window: Window = EVERYTHING, among: Collection[int] | None = None
+) -> list[SavedRule]:
     query = _PRESENT if camera is None else _PRESENT.where(rules.c.camera == camera)
+    if among is not None:
+        query = query.where(rules.c.camera.in_(among))
     rows = connection.execute(window.apply(query, rules.c.id))
     return [SavedRule(row.id, row.camera, row.version, parse_rule(row.definition)) for row in rows]
 

@@ -1,5 +1,6 @@
 """Pages of what a rule finds in the past, and the times for which nobody can say."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,11 @@ from watchline.store import coverage
 from watchline.store.past import Scope, events_in
 from watchline.store.tracks.reading import Place, TrackId
 from watchline.store.tracks.runs import EARLIEST, Run
+from watchline.vision.errors import InputError
 
 REPORT_DELAY_SECONDS = 10
 """The last moments of a camera that is being analysed are not yet on record, which is no gap."""
+_HITS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +71,34 @@ def search(
         [event] = events_of(mark, rule, run.classes, scope.history(run.camera))
         hits.append(Hit(run.camera, None if event.track is None else place.track, event))
     return Found(total, hits, str(best[limit - 1][0]) if len(best) > limit else None)
+
+
+def all_hits(scope: Scope, rule: TrackRule, most: int) -> Iterator[Hit]:
+    """In order of time. They are all found now, so the transaction may end before they are read."""
+    batches: list[tuple[Run, Marks]] = []
+    total = 0
+    for run, events in events_in(scope, rule):
+        if (total := total + len(events)) > most:
+            raise InputError(f"there are more than {most:,} hits: choose a shorter time or fewer cameras")
+        batches.append((run, events.copy()))
+    if not total:
+        return iter(())
+    histories = {run.camera: scope.history(run.camera) for run, _ in batches}
+    marks = np.concatenate([events for _, events in batches])
+    batch_of = np.repeat(np.arange(len(batches)), [len(events) for _, events in batches])
+
+    def described(chosen: NDArray[np.intp]) -> list[Hit]:
+        hits = []
+        for batch in np.unique(batch_of[chosen]):
+            run, own = batches[batch][0], marks.take(chosen[batch_of[chosen] == batch])
+            events = events_of(own, rule, run.classes, histories[run.camera])
+            for number, event in zip(own["track"].tolist(), events, strict=True):
+                track = None if event.track is None else TrackId(run.camera, run.epoch, number)
+                hits.append(Hit(run.camera, track, event))
+        return sorted(hits, key=lambda hit: hit.event.time)
+
+    parts = np.array_split(np.argsort(marks["time"], kind="stable"), total // _HITS_AT_ONCE + 1)
+    return (hit for chosen in parts for hit in described(chosen))
 
 
 def gaps(scope: Scope, now: float) -> list[Gap]:

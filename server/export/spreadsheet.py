@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,15 +13,18 @@ import numpy as np
 from watchline.kernels.text import Part, When, moment, number, rows, word
 from watchline.kernels.track_points import GRID, SCORE_STEPS, boxes
 from watchline.server import playback
-from watchline.server.export.sources import CameraTracks, EventSource, Pieces, RuleCounts
+from watchline.server.export.sources import EVENTS_AT_ONCE, CameraTracks, EventSource, Pieces, RuleCounts
 from watchline.server.fields import iso
 from watchline.store.events import Event
-from watchline.store.search import Gap
+from watchline.store.search import Gap, Hit
 from watchline.store.track_stream import whole_tracks
 
 EVENT_COLUMNS = (
     "type,time,end,camera,local_time,id,camera_name,rule_id,rule,alarm,priority,silenced,status,note,closed,"
     "epoch,track,class,direction,direction_name,details,playback"
+)
+HIT_COLUMNS = (
+    "type,time,end,camera,local_time,camera_name,epoch,track,class,colours,direction,direction_name,details,playback"
 )
 TRACK_COLUMNS = (
     "type,time,end,camera,epoch,track,class,x,y,left,top,width,height,score,ground_x_m,ground_y_m,latitude,longitude"
@@ -47,6 +51,10 @@ def _opening(columns: str, gaps: Iterable[Gap] = ()) -> Pieces:
     yield "".join(f"gap,{iso(gap.start)},{iso(gap.end)},{gap.camera}{empty}\r\n" for gap in gaps)
 
 
+def _row(*cells: object) -> str:
+    return ",".join(["" if cell is None else str(cell) for cell in cells]) + "\r\n"
+
+
 def _separated(*cells: Part) -> list[Part]:
     return [part for cell in cells for part in (cell, ",")][:-1]
 
@@ -55,7 +63,7 @@ def events(source: EventSource) -> Pieces:
     def row(event: Event) -> str:
         what = event.what
         details = dict(what.details)
-        cells = (
+        return _row(
             what.type,
             iso(what.time),
             None,
@@ -79,10 +87,38 @@ def events(source: EventSource) -> Pieces:
             text(json.dumps(details) if details else None),
             text(playback.link(event.playback_url, event.camera, event.camera_name, what.time)),
         )
-        return ",".join(["" if cell is None else str(cell) for cell in cells]) + "\r\n"
 
     yield from _opening(EVENT_COLUMNS, source.gaps)
     yield from source.written(row)
+
+
+def hits(
+    found: Iterator[Hit], gaps: Iterable[Gap], cameras: Mapping[int, tuple[str, str | None]], zone: ZoneInfo
+) -> Pieces:
+    """`cameras` gives each one's name and playback template."""
+
+    def row(hit: Hit) -> str:
+        event, details = hit.event, dict(hit.event.details)
+        name, template = cameras[hit.camera]
+        return _row(
+            event.type,
+            iso(event.time),
+            None,
+            hit.camera,
+            _local(event.time, zone),
+            text(name),
+            *(hit.track[1:] if hit.track else (None, None)),
+            text(event.label),
+            " ".join(details.pop("colours", None) or ()),
+            details.pop("direction", None),
+            text(details.pop("direction_name", None)),
+            text(json.dumps(details) if details else None),
+            text(playback.link(template, hit.camera, name, event.time)),
+        )
+
+    yield from _opening(HIT_COLUMNS, gaps)
+    while page := "".join(map(row, islice(found, EVENTS_AT_ONCE))):
+        yield page
 
 
 def tracks(cameras: Sequence[CameraTracks]) -> Pieces:

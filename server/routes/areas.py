@@ -1,6 +1,7 @@
 """Areas: how many are inside, now and over time."""
 
 import time
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from sqlalchemy import Connection
 from watchline.rules.schedule import time_zone
 from watchline.rules.schema import Line
 from watchline.rules.words import folded
-from watchline.server.access import Running
+from watchline.server.access import FilteringOperator, FilteringViewer, Operator, Running, Viewer
 from watchline.server.fields import API, Page, Paging, PathId, Strict, Time
 from watchline.server.moments import seconds_of
 from watchline.server.problems import about, found
@@ -23,6 +24,8 @@ from watchline.store import events, rules
 from watchline.store.areas import capacity, past, records, standing
 from watchline.store.areas.definition import MOST_PEOPLE, AreaLine, Definition, misses_nobody
 from watchline.store.areas.records import Area
+from watchline.store.callers import Caller
+from watchline.store.ownership import CAMERAS_OF
 from watchline.store.past import Scope
 from watchline.store.tracks.blocks import DAY_MS
 from watchline.vision.errors import InputError
@@ -83,7 +86,7 @@ def _existing(connection: Connection, area: int) -> Area:
     return found(records.get(connection, area), f"area {area}")
 
 
-def _view(runtime: Runtime, connection: Connection, area: Area) -> AreaView:
+def view(runtime: Runtime, connection: Connection, area: Area) -> AreaView:
     now = standing.at(connection, area, _now(), time_zone(runtime.settings.time_zone))
     return AreaView(
         id=area.id,
@@ -101,11 +104,12 @@ def _view(runtime: Runtime, connection: Connection, area: Area) -> AreaView:
 def _changed(runtime: Runtime, area: int) -> AreaView:
     # The recorder raises whatever alarm follows from the change. With no camera at work it would have no turn.
     runtime.recorder.record([], time.time())
-    return get_area(runtime, area)
+    with runtime.database.read() as connection:
+        return view(runtime, connection, _existing(connection, area))
 
 
-def _admit_line(connection: Connection, line: AreaLine) -> AreaLine:
-    if (saved := rules.get(connection, line.rule)) is None:
+def _admit_line(connection: Connection, caller: Caller, line: AreaLine) -> AreaLine:
+    if (saved := rules.get(connection, line.rule)) is None or not caller.sees(saved.camera):
         raise InputError(f"there is no rule {line.rule}")
     rule = saved.definition
     if not isinstance(rule, Line):
@@ -118,12 +122,12 @@ def _admit_line(connection: Connection, line: AreaLine) -> AreaLine:
     return AreaLine(rule=line.rule, inward=inward)
 
 
-def _admit(connection: Connection, given: Definition, known: tuple[AreaLine, ...] = ()) -> Definition:
+def _admit(connection: Connection, caller: Caller, given: Definition, known: tuple[AreaLine, ...] = ()) -> Definition:
     """Lines that the area has already pass as they are, so that it can be changed after one's rule was removed."""
     lines = []
     for index, line in enumerate(given.lines):
         with about(f"lines.{index}"):
-            lines.append(line if line in known else _admit_line(connection, line))
+            lines.append(line if line in known else _admit_line(connection, caller, line))
     return Definition.model_validate(given.model_dump(include=set(Definition.model_fields)) | {"lines": lines})
 
 
@@ -139,18 +143,21 @@ def _start(runtime: Runtime, new: NewArea, now: int) -> int:
 
 
 @router.get("")
-def list_areas(runtime: Running, paging: Annotated[Paging, Query()]) -> Page[AreaView]:
+def list_areas(runtime: Running, caller: FilteringViewer, paging: Annotated[Paging, Query()]) -> Page[AreaView]:
     with runtime.database.read() as connection:
-        return paging.page(records.find(connection, paging.window), lambda area: _view(runtime, connection, area))
+        areas = records.find(connection, replace(paging.window, limit=None))
+        if caller.cameras is not None:
+            areas = [area for area in areas if caller.sees_all(CAMERAS_OF["area"](connection, area.id))]
+        return paging.page(areas, lambda area: view(runtime, connection, area))
 
 
 @router.post("", status_code=201)
-def add_area(runtime: Running, new: NewArea, response: Response) -> AreaView:
+def add_area(runtime: Running, caller: FilteringOperator, new: NewArea, response: Response) -> AreaView:
     """Those who have crossed its lines since its start are counted at once."""
     zone, start = time_zone(runtime.settings.time_zone), _start(runtime, new, _now())
     # The past is read beside the recorder, which then waits only for what it has added meanwhile.
     with runtime.database.read() as connection:
-        definition, cursor = _admit(connection, new), events.newest(connection)
+        definition, cursor = _admit(connection, caller, new), events.newest(connection)
         steps = [past.stored_steps(connection, definition, start)]
         steps += past.searched_steps(Scope(connection, [], start, time_zone=zone), definition)
     with runtime.database.write() as connection:
@@ -162,13 +169,13 @@ def add_area(runtime: Running, new: NewArea, response: Response) -> AreaView:
 
 
 @router.get("/{area}")
-def get_area(runtime: Running, area: PathId) -> AreaView:
+def get_area(runtime: Running, caller: Viewer, area: PathId) -> AreaView:
     with runtime.database.read() as connection:
-        return _view(runtime, connection, _existing(connection, area))
+        return view(runtime, connection, _existing(connection, area))
 
 
 @router.patch("/{area}")
-def change_area(runtime: Running, area: PathId, fields: dict[str, Any]) -> AreaView:
+def change_area(runtime: Running, caller: Operator, area: PathId, fields: dict[str, Any]) -> AreaView:
     """Takes some of an area's fields, which hold from now on. Null takes away a size or a capacity."""
     with runtime.database.write() as connection:
         before = _existing(connection, area)
@@ -176,20 +183,20 @@ def change_area(runtime: Running, area: PathId, fields: dict[str, Any]) -> AreaV
             given = Definition.model_validate(before.definition.model_dump() | fields)
         except ValidationError as error:
             raise RequestValidationError([{**one, "loc": ("body", *one["loc"])} for one in error.errors()]) from None
-        definition = _admit(connection, given, before.definition.lines)
+        definition = _admit(connection, caller, given, before.definition.lines)
         records.change(connection, before, definition, _now(), time_zone(runtime.settings.time_zone))
     return _changed(runtime, area)
 
 
 @router.delete("/{area}", status_code=204)
-def remove_area(runtime: Running, area: PathId) -> None:
+def remove_area(runtime: Running, caller: Operator, area: PathId) -> None:
     """Its history goes with it. Its lines and its events stay."""
     with runtime.database.write() as connection:
         records.remove(connection, _existing(connection, area).id)
 
 
 @router.post("/{area}/corrections")
-def correct_area(runtime: Running, area: PathId, correction: Correction) -> AreaView:
+def correct_area(runtime: Running, caller: Operator, area: PathId, correction: Correction) -> AreaView:
     """Say how many are inside, or were at a time. The count goes on from there."""
     site_zone = runtime.settings.time_zone
     with runtime.database.write() as connection:
@@ -203,14 +210,19 @@ def correct_area(runtime: Running, area: PathId, correction: Correction) -> Area
 
 
 @router.get("/{area}/history")
-def get_area_history(runtime: Running, area: PathId, question: Annotated[Bucketed, Query()]) -> AreaHistory:
+def get_area_history(
+    runtime: Running, caller: Viewer, area: PathId, question: Annotated[Bucketed, Query()]
+) -> AreaHistory:
     """Without a range, over the last 24 hours."""
-    site_zone = runtime.settings.time_zone
     with runtime.database.read() as connection:
-        stored = _existing(connection, area)
-        scope = question.scope(connection, [], site_zone, bounded=True)
-        edges = question.edges(scope, site_zone)
-        line = standing.timeline(scope, stored, edges, _now(), time_zone(site_zone))
+        return history(runtime, connection, _existing(connection, area), question)
+
+
+def history(runtime: Runtime, connection: Connection, stored: Area, question: Bucketed) -> AreaHistory:
+    site_zone = runtime.settings.time_zone
+    scope = question.scope(connection, [], site_zone, bounded=True)
+    edges = question.edges(scope, site_zone)
+    line = standing.timeline(scope, stored, edges, _now(), time_zone(site_zone))
     counts, peaks, entered, left = (
         np.where(line.known, values, np.array(None)).tolist()
         for values in (line.counts, line.peaks, line.entered, line.left)

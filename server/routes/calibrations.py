@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from watchline.rules.schema import TrackRule
-from watchline.server.access import Running
+from watchline.server.access import Admin, Running, Viewer
 from watchline.server.fields import Page, PathId, Strict, Time
 from watchline.server.problems import found
 from watchline.server.questions import UtcMoment
@@ -51,14 +51,14 @@ def _of_camera(connection: Connection, camera: int) -> list[SavedCalibration]:
 
 
 @router.get("/calibrations")
-def list_calibrations(runtime: Running, camera: PathId) -> Page[CalibrationView]:
+def list_calibrations(runtime: Running, caller: Viewer, camera: PathId) -> Page[CalibrationView]:
     """In order of time."""
     with runtime.database.read() as connection:
         return Page(items=[_view(saved) for saved in _of_camera(connection, camera)], next=None)
 
 
 @router.post("/calibrations", status_code=201)
-def add_calibration(runtime: Running, camera: PathId, new: NewCalibration) -> CalibrationView:
+def add_calibration(runtime: Running, caller: Admin, camera: PathId, new: NewCalibration) -> CalibrationView:
     """The camera's analysis starts anew with it."""
     definition = Calibration(size=new.size, points=new.points, mounting=new.mounting)
     with runtime.reconfigure() as connection:
@@ -69,7 +69,7 @@ def add_calibration(runtime: Running, camera: PathId, new: NewCalibration) -> Ca
 
 
 @router.delete("/calibrations/{calibration}", status_code=204)
-def remove_calibration(runtime: Running, camera: PathId, calibration: PathId) -> None:
+def remove_calibration(runtime: Running, caller: Admin, camera: PathId, calibration: PathId) -> None:
     """For one that was wrong. When the camera has moved, keep the old one for the past and add another."""
     with runtime.reconfigure() as connection:
         saved = {one.id: one for one in _of_camera(connection, camera)}
@@ -81,7 +81,7 @@ def remove_calibration(runtime: Running, camera: PathId, calibration: PathId) ->
 
 
 @router.get("/ground")
-def locate(runtime: Running, camera: PathId, place: Annotated[PlaceQuery, Query()]) -> PlaceView:
+def locate(runtime: Running, caller: Viewer, camera: PathId, place: Annotated[PlaceQuery, Query()]) -> PlaceView:
     """Where a place in the picture is on the ground."""
     with runtime.database.read() as connection:
         history = History([(saved.since, saved.definition) for saved in _of_camera(connection, camera)])

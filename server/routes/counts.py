@@ -13,13 +13,14 @@ from watchline.rules.filters import Filters
 from watchline.rules.schedule import time_zone
 from watchline.rules.schema import BaseRule, CrossingRule, Name, Zone
 from watchline.rules.shapes import Polygon
-from watchline.server.access import Running
+from watchline.server.access import FilteringViewer, Running
 from watchline.server.fields import Id, Strict, Time
 from watchline.server.problems import about
 from watchline.server.questions import Answer, When, Where, check_answerable, gaps_in, known_cameras
 from watchline.server.routes.search import RuleQuestion
 from watchline.store import patterns, rules
 from watchline.store.buckets import Interval, bucket_edges
+from watchline.store.callers import Caller
 from watchline.store.counts import Counts
 from watchline.store.past import Scope
 from watchline.store.rules import SavedRule
@@ -92,25 +93,27 @@ def _counts_view(buckets: Buckets, series: list[Series]) -> CountsView:
     return CountsView(total=sums.sum(), counts=sums.tolist(), series=series, **dict(buckets))
 
 
-def saved_rules(connection: Connection, question: SavedCounts) -> Iterator[SavedRule]:
+def saved_rules(connection: Connection, caller: Caller, question: SavedCounts) -> Iterator[SavedRule]:
     with about("rule"):
         if bool(question.rule) == (question.camera is not None):
             raise InputError("give either rule or camera")
         for number in dict.fromkeys(question.rule):
-            if (saved := rules.get(connection, number)) is None:
+            if (saved := rules.get(connection, number)) is None or not caller.sees(saved.camera):
                 raise InputError(f"there is no rule {number}")
             yield saved
     if question.camera is not None:
-        known_cameras(connection, [question.camera], "camera")
+        known_cameras(connection, caller, [question.camera], "camera")
         yield from rules.find(connection, question.camera)
 
 
 @router.get("/counts")
-def count_saved_rules(runtime: Running, question: Annotated[SavedCounts, Query()]) -> CountsView:
+def count_saved_rules(
+    runtime: Running, caller: FilteringViewer, question: Annotated[SavedCounts, Query()]
+) -> CountsView:
     """The events that saved rules raised. For the time before a rule was made, those that it would have raised."""
     site_zone = runtime.settings.time_zone
     with runtime.database.read() as connection:
-        chosen = list(saved_rules(connection, question))
+        chosen = list(saved_rules(connection, caller, question))
         cameras = sorted({saved.camera for saved in chosen}) if question.camera is None else [question.camera]
         scope = question.scope(connection, cameras, site_zone, bounded=True)
         edges = question.edges(scope, site_zone)
@@ -125,11 +128,11 @@ def count_saved_rules(runtime: Running, question: Annotated[SavedCounts, Query()
 
 
 @router.post("/counts")
-def count_new_rule(runtime: Running, question: NewCounts) -> CountsView:
+def count_new_rule(runtime: Running, caller: FilteringViewer, question: NewCounts) -> CountsView:
     """The events that a rule would have raised."""
     site_zone, rule = runtime.settings.time_zone, question.track_rule
     with runtime.database.read() as connection:
-        scope = question.scope(connection, question.chosen_cameras(connection), site_zone, bounded=True)
+        scope = question.scope(connection, question.chosen_cameras(connection, caller), site_zone, bounded=True)
         check_answerable(scope, rule)
         counts = Counts(question.edges(scope, site_zone))
         counts.add_past(scope, rule)
@@ -154,11 +157,11 @@ class DwellView(Buckets):
 
 
 @router.post("/dwell")
-def dwell_times(runtime: Running, question: DwellQuestion) -> DwellView:
+def dwell_times(runtime: Running, caller: FilteringViewer, question: DwellQuestion) -> DwellView:
     """How long objects stayed in a zone."""
     site_zone = runtime.settings.time_zone
     with runtime.database.read() as connection:
-        scope = question.scope(connection, question.chosen_cameras(connection), site_zone, bounded=True)
+        scope = question.scope(connection, question.chosen_cameras(connection, caller), site_zone, bounded=True)
         check_answerable(scope, question.rule)
         edges = question.edges(scope, site_zone)
         found = patterns.dwell(scope, question.rule, edges)
@@ -186,10 +189,10 @@ class HeatMap(Answer):
 
 
 @router.get("/heatmap")
-def heat_map(runtime: Running, question: Annotated[HeatQuestion, Query()]) -> HeatMap:
+def heat_map(runtime: Running, caller: FilteringViewer, question: Annotated[HeatQuestion, Query()]) -> HeatMap:
     """Where objects spent their time."""
     with runtime.database.read() as connection:
-        cameras = known_cameras(connection, [question.camera], "camera")
+        cameras = known_cameras(connection, caller, [question.camera], "camera")
         scope = question.scope(connection, cameras, runtime.settings.time_zone, bounded=True)
         filters = Filters(classes=tuple(question.classes) or None)
         check_answerable(scope, filters)
@@ -217,11 +220,11 @@ class Flows(Answer):
 
 
 @router.post("/flows")
-def count_flows(runtime: Running, question: FlowQuestion) -> Flows:
+def count_flows(runtime: Running, caller: FilteringViewer, question: FlowQuestion) -> Flows:
     """How many objects went from each zone, the first that they visited, to each zone, the last."""
     zones = [Zone(**dict(zone), **dict(question.filters)) for zone in question.zones]
     with runtime.database.read() as connection:
-        cameras = question.chosen_cameras(connection)
+        cameras = question.chosen_cameras(connection, caller)
         scope = question.scope(connection, cameras, runtime.settings.time_zone, bounded=True)
         check_answerable(scope, question.filters)
         flows = [

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from watchline.server.access import Running
+from watchline.server.access import Running, Viewer
 from watchline.server.fields import Id, PathId, Time
 from watchline.server.problems import about
 from watchline.server.routes.cameras import existing
@@ -49,7 +49,7 @@ def _listed(values: NDArray[np.float64]) -> list[float | None]:
 
 
 @router.get("")
-def get_crowd(runtime: Running, camera: PathId) -> CrowdView:
+def get_crowd(runtime: Running, caller: Viewer, camera: PathId) -> CrowdView:
     """The latest count. 409 while there is none."""
     with runtime.database.read() as connection:
         enabled = existing(connection, camera).enabled
@@ -66,7 +66,9 @@ def get_crowd(runtime: Running, camera: PathId) -> CrowdView:
 
 
 @router.get("/history")
-def get_crowd_history(runtime: Running, camera: PathId, question: Annotated[CrowdQuestion, Query()]) -> CrowdHistory:
+def get_crowd_history(
+    runtime: Running, caller: Viewer, camera: PathId, question: Annotated[CrowdQuestion, Query()]
+) -> CrowdHistory:
     """Whole buckets. Without a range, those of the last 24 hours."""
     site_zone = runtime.settings.time_zone
     with runtime.database.read() as connection:

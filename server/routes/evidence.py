@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException
 from fastapi.responses import FileResponse
 
-from watchline.server.access import Running
+from watchline.server.access import Running, Viewer
 from watchline.server.fields import PathId
 from watchline.server.problems import found
 from watchline.server.routes.cameras import JPEG
@@ -44,19 +44,19 @@ async def _send(runtime: Runtime, event: Event, noun: str, time_ms: int | None, 
         await asyncio.sleep(_POLL_SECONDS)
     return FileResponse(
         path,
-        headers={"Cache-Control": "private"},
+        headers={"Cache-Control": "private, no-cache"},
         filename=f"event-{event.id}.{kind}",
         content_disposition_type="inline",
     )
 
 
 @router.get("/{event}/snapshot", response_class=FileResponse, responses=JPEG)
-async def get_snapshot(runtime: Running, stored: Stored) -> FileResponse:
+async def get_snapshot(runtime: Running, caller: Viewer, stored: Stored) -> FileResponse:
     """The picture that confirmed the alarm."""
     return await _send(runtime, stored, "snapshot", stored.what.snapshot, "jpg")
 
 
 @router.get("/{event}/clip", response_class=FileResponse, responses=MP4)
-async def get_clip(runtime: Running, stored: Stored) -> FileResponse:
+async def get_clip(runtime: Running, caller: Viewer, stored: Stored) -> FileResponse:
     """H.264 in MP4, with range requests. 409 while it is still being recorded."""
     return await _send(runtime, stored, "clip", stored.what.clip, "mp4")

@@ -16,7 +16,7 @@ from watchline.rules.filters import Filters
 from watchline.rules.schedule import time_zone
 from watchline.rules.schema import CrossingRule
 from watchline.rules.words import AnyCase
-from watchline.server.access import Running
+from watchline.server.access import FilteringOperator, Running
 from watchline.server.export import geojson, json_lines, mot, mpeg7, onvif, spreadsheet
 from watchline.server.export.sources import CameraTracks, EventSource, Pieces, RuleCounts
 from watchline.server.fields import Id, Name
@@ -24,8 +24,10 @@ from watchline.server.problems import about
 from watchline.server.questions import GapView, When, Where, check_answerable
 from watchline.server.routes.counts import SavedCounts, saved_rules
 from watchline.server.routes.events import EventChoice
+from watchline.server.routes.search import RuleQuestion
 from watchline.server.runtime import Runtime
 from watchline.store import calibrations, schema, search
+from watchline.store.callers import Caller
 from watchline.store.counts import Counts
 from watchline.store.past import Scope
 from watchline.store.rules import SavedRule
@@ -35,6 +37,9 @@ from watchline.store.tracks.runs import EARLIEST
 from watchline.vision.errors import InputError
 
 router = APIRouter(prefix="/export", tags=["export"])
+
+MOST_HITS = 1_000_000
+"""About as many rows as a spreadsheet opens."""
 
 _FILE_TYPES = {
     "csv": ("csv", "text/csv; charset=utf-8"),
@@ -57,7 +62,7 @@ class CountExport(SavedCounts):
 
 
 class OfCameras(When):
-    camera: list[Id] = Field(default=[], max_length=1000, description="Repeatable. Unset, every camera.")
+    camera: list[Id] = Field(default=[], max_length=1000, description="Repeatable. Unset, all of yours.")
 
 
 class TrackExport(OfCameras):
@@ -79,15 +84,14 @@ def _download(name: str, form: str, pieces: Pieces, gaps: Sequence[Gap]) -> Stre
     suffix, media_type = _FILE_TYPES[form]
     headers = {
         "Content-Disposition": f'attachment; filename="watchline-{name}.{suffix}"',
-        "X-Content-Type-Options": "nosniff",
         "Watchline-Gap-Seconds": f"{sum(gap.end - gap.start for gap in gaps):.3f}",
     }
     return StreamingResponse(filter(None, pieces), media_type=media_type, headers=headers)
 
 
-def _scope(runtime: Runtime, connection: Connection, question: When, cameras: Sequence[int]) -> Scope:
-    """Without cameras, of all."""
-    chosen = Where(cameras=list(cameras) or None).chosen_cameras(connection)
+def _scope(runtime: Runtime, connection: Connection, caller: Caller, question: When, cameras: Sequence[int]) -> Scope:
+    """Without cameras, of all the caller's."""
+    chosen = Where(cameras=list(cameras) or None).chosen_cameras(connection, caller)
     return question.scope(connection, chosen, runtime.settings.time_zone, bounded=False)
 
 
@@ -96,18 +100,21 @@ def _camera_name(connection: Connection, camera: int) -> str:
 
 
 @router.get("/events", response_class=StreamingResponse, responses=_FILE)
-def export_events(runtime: Running, question: Annotated[EventExport, Query()]) -> StreamingResponse:
+def export_events(
+    runtime: Running, caller: FilteringOperator, question: Annotated[EventExport, Query()]
+) -> StreamingResponse:
     """In order of time. Without a range, all of them."""
     with runtime.database.read() as connection:
         camera = question.camera
         if question.rule_id is not None:
             of_rule = connection.scalar(select(schema.rules.c.camera).filter_by(id=question.rule_id))
-            if of_rule is None:
+            if of_rule is None or not caller.sees(of_rule):
                 raise InputError(f"rule_id: there is no rule {question.rule_id}")
             camera = of_rule if camera is None else camera
-        scope = _scope(runtime, connection, question, [] if camera is None else [camera])
+        scope = _scope(runtime, connection, caller, question, [] if camera is None else [camera])
         gaps = search.gaps(scope, time.time())
     wanted = question.as_filter((scope.start - 0.5) / 1000, (scope.end - 0.5) / 1000)
+    wanted = replace(wanted, cameras=caller.cameras)
     source = EventSource(runtime.database, wanted, gaps, time_zone(question.time_zone or runtime.settings.time_zone))
     return _download("events", question.format, _WRITERS[question.format].events(source), gaps)
 
@@ -122,11 +129,13 @@ def _seconds_in_buckets(gaps: Sequence[Gap], edges: NDArray[np.int64]) -> NDArra
 
 
 @router.get("/counts", response_class=StreamingResponse, responses=_FILE)
-def export_counts(runtime: Running, question: Annotated[CountExport, Query()]) -> StreamingResponse:
+def export_counts(
+    runtime: Running, caller: FilteringOperator, question: Annotated[CountExport, Query()]
+) -> StreamingResponse:
     """A row for each saved rule, bucket, direction and class. Without a range, over the last 24 hours."""
     site_zone, now = runtime.settings.time_zone, time.time()
     with runtime.database.read() as connection:
-        chosen = list(saved_rules(connection, question))
+        chosen = list(saved_rules(connection, caller, question))
         scope = question.scope(connection, sorted({saved.camera for saved in chosen}), site_zone, bounded=True)
         scope = replace(scope, end=max(scope.start, min(scope.end, round(now * 1000))))
         edges, gaps = question.edges(scope, site_zone), search.gaps(scope, now)
@@ -172,10 +181,12 @@ def _camera_tracks(runtime: Runtime, scope: Scope, question: TrackExport) -> Ite
 
 
 @router.get("/tracks", response_class=StreamingResponse, responses=_FILE)
-def export_tracks(runtime: Running, question: Annotated[TrackExport, Query()]) -> StreamingResponse:
+def export_tracks(
+    runtime: Running, caller: FilteringOperator, question: Annotated[TrackExport, Query()]
+) -> StreamingResponse:
     """Every point in the range, camera by camera. Without a range, all of them."""
     with runtime.database.read() as connection:
-        scope = _scope(runtime, connection, question, question.camera)
+        scope = _scope(runtime, connection, caller, question, question.camera)
         with about("camera"):
             if not scope.cameras:
                 raise InputError("there is no camera")
@@ -191,9 +202,23 @@ def export_tracks(runtime: Running, question: Annotated[TrackExport, Query()]) -
     return _download("tracks", question.format, _WRITERS[question.format].tracks(cameras), gaps)
 
 
+@router.post("/search", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
+def export_search(runtime: Running, caller: FilteringOperator, question: RuleQuestion) -> StreamingResponse:
+    """Every hit of a search as CSV, in order of time."""
+    rule, site_zone = question.track_rule, runtime.settings.time_zone
+    with runtime.database.read() as connection:
+        scope = question.scope(connection, question.chosen_cameras(connection, caller), site_zone, bounded=False)
+        check_answerable(scope, rule)
+        hits, gaps = search.all_hits(scope, rule, MOST_HITS), search.gaps(scope, time.time())
+        named = select(schema.cameras.c.id, schema.cameras.c.name, schema.cameras.c.playback_url)
+        cameras = {number: (name, template) for number, name, template in connection.execute(named)}
+    pieces = spreadsheet.hits(hits, gaps, cameras, time_zone(question.time_zone or site_zone))
+    return _download("search", "csv", pieces, gaps)
+
+
 @router.get("/gaps")
-def export_gaps(runtime: Running, question: Annotated[OfCameras, Query()]) -> AllGaps:
+def export_gaps(runtime: Running, caller: FilteringOperator, question: Annotated[OfCameras, Query()]) -> AllGaps:
     """Every time in the range at which a camera was not analysed. It goes with a MOT file, which cannot say so."""
     with runtime.database.read() as connection:
-        gaps = search.gaps(_scope(runtime, connection, question, question.camera), time.time())
+        gaps = search.gaps(_scope(runtime, connection, caller, question, question.camera), time.time())
     return AllGaps(gaps=[GapView(camera=gap.camera, start=gap.start, end=gap.end) for gap in gaps])

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
-from watchline.server.access import Running
+from watchline.server.access import Admin, FilteringViewer, Operator, Running, Viewer
 from watchline.server.fields import API, Id, Name, Page, Paging, PathId, Strict, Time
 from watchline.server.problems import found
 from watchline.server.questions import known_cameras
@@ -79,63 +79,68 @@ def _switch(connection: Connection, group: Group, silent_until: float, now: floa
 
 
 @router.get("")
-def list_groups(runtime: Running, paging: Annotated[Paging, Query()]) -> Page[GroupView]:
+def list_groups(runtime: Running, caller: FilteringViewer, paging: Annotated[Paging, Query()]) -> Page[GroupView]:
     with runtime.database.read() as connection:
         now = time.time()
         silent = arming.silent_until(connection, now)
-        return paging.page(arming.find(connection, paging.window), lambda group: _view(group, silent, now))
+        groups = arming.find(connection, replace(paging.window, limit=None))
+        return paging.page(
+            [group for group in groups if caller.sees_all(group.cameras)], lambda group: _view(group, silent, now)
+        )
 
 
 @router.post("", status_code=201)
-def add_group(runtime: Running, new: NewGroup, response: Response) -> GroupView:
+def add_group(runtime: Running, caller: Admin, new: NewGroup, response: Response) -> GroupView:
     """It begins armed."""
     with runtime.database.write() as connection:
         now = time.time()
-        group = arming.add(connection, new.name, known_cameras(connection, new.cameras, "cameras"), now)
+        group = arming.add(connection, new.name, known_cameras(connection, caller, new.cameras, "cameras"), now)
         response.headers["Location"] = f"{API}/groups/{group.id}"
         return _shown(connection, group, now)
 
 
 @router.get("/{group}")
-def get_group(runtime: Running, group: PathId) -> GroupView:
+def get_group(runtime: Running, caller: Viewer, group: PathId) -> GroupView:
     with runtime.database.read() as connection:
         return _shown(connection, _existing(connection, group), time.time())
 
 
 @router.patch("/{group}")
-def change_group(runtime: Running, group: PathId, change: GroupChange) -> GroupView:
+def change_group(runtime: Running, caller: Admin, group: PathId, change: GroupChange) -> GroupView:
     """A camera that joins takes on the group's state, and one that leaves is rid of it."""
     with runtime.reconfigure() as connection:
         before, now = _existing(connection, group), time.time()
-        cameras = before.cameras if change.cameras is None else known_cameras(connection, change.cameras, "cameras")
+        cameras = before.cameras
+        if change.cameras is not None:
+            cameras = known_cameras(connection, caller, change.cameras, "cameras")
         changed = replace(before, name=change.name or before.name, cameras=cameras)
         arming.save(connection, changed, now)
         return _shown(connection, changed, now)
 
 
 @router.delete("/{group}", status_code=204)
-def remove_group(runtime: Running, group: PathId) -> None:
+def remove_group(runtime: Running, caller: Admin, group: PathId) -> None:
     """Its cameras are armed, unless another group says otherwise."""
     with runtime.reconfigure() as connection:
         arming.remove(connection, _existing(connection, group).id, time.time())
 
 
 @router.post("/{group}/arm")
-def arm_group(runtime: Running, group: PathId) -> GroupView:
+def arm_group(runtime: Running, caller: Operator, group: PathId) -> GroupView:
     """It also ends a snooze."""
     with runtime.reconfigure() as connection:
         return _switch(connection, _existing(connection, group), 0, time.time())
 
 
 @router.post("/{group}/disarm")
-def disarm_group(runtime: Running, group: PathId) -> GroupView:
+def disarm_group(runtime: Running, caller: Operator, group: PathId) -> GroupView:
     """Until it is armed, its cameras' rules raise no alarm. Tracks, events and counts are recorded as before."""
     with runtime.reconfigure() as connection:
         return _switch(connection, _existing(connection, group), FOR_EVER, time.time())
 
 
 @router.post("/{group}/snooze", responses={409: {"description": "The group is disarmed"}})
-def snooze_group(runtime: Running, group: PathId, snooze: Snooze) -> GroupView:
+def snooze_group(runtime: Running, caller: Operator, group: PathId, snooze: Snooze) -> GroupView:
     """As disarming, but the group arms itself again. A new snooze takes the place of the one before."""
     with runtime.reconfigure() as connection:
         before, now = _existing(connection, group), time.time()

@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 
-from watchline.server.access import Running
+from watchline.server.access import Admin, Running
 from watchline.server.fields import API, PathId, Strict, Url
 from watchline.server.moments import seconds_of
 from watchline.server.problems import about
@@ -42,7 +42,7 @@ def _footage(new: NewImport, media_folder: Path, site_zone: str) -> Footage:
 
 
 @router.post("", status_code=202, responses={409: {"description": "Its time is not free"}})
-def import_file(runtime: Running, camera: PathId, new: NewImport, response: Response) -> JobView:
+def import_file(runtime: Running, caller: Admin, camera: PathId, new: NewImport, response: Response) -> JobView:
     """Analyse the file with the camera's masks, profile and rules. It raises no alarm, and overlaps nothing stored."""
     with runtime.database.read() as connection:
         existing(connection, camera)

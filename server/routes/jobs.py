@@ -1,12 +1,12 @@
 """Long pieces of work, which run one at a time at low priority."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from watchline.server.access import Running
+from watchline.server.access import Admin, FilteringViewer, Running, Viewer
 from watchline.server.fields import Id, Name, Page, Paging, PathId, Time
 from watchline.server.problems import found
 from watchline.server.runtime import Runtime
@@ -44,20 +44,20 @@ def view(runtime: Runtime, job: Job) -> JobView:
 
 
 @router.get("")
-def list_jobs(runtime: Running, query: Annotated[JobQuery, Query()]) -> Page[JobView]:
+def list_jobs(runtime: Running, caller: FilteringViewer, query: Annotated[JobQuery, Query()]) -> Page[JobView]:
     with runtime.database.read() as connection:
-        listed = jobs.find(connection, query.window, query.kind, query.camera, query.state)
-    return query.page(listed, lambda job: view(runtime, job))
+        listed = jobs.find(connection, replace(query.window, limit=None), query.kind, query.camera, query.state)
+    return query.page([job for job in listed if caller.sees(job.camera)], lambda job: view(runtime, job))
 
 
 @router.get("/{job}")
-def get_job(runtime: Running, job: PathId) -> JobView:
+def get_job(runtime: Running, caller: Viewer, job: PathId) -> JobView:
     with runtime.database.read() as connection:
         return view(runtime, found(jobs.get(connection, job), f"job {job}"))
 
 
 @router.delete("/{job}", status_code=204)
-def cancel_job(runtime: Running, job: PathId) -> None:
+def cancel_job(runtime: Running, caller: Admin, job: PathId) -> None:
     """It stays in the list, as cancelled. 409 if it has ended already."""
     if not runtime.jobs.cancel(job):
-        raise HTTPException(409, f"job {job} has ended already: it is {get_job(runtime, job).state}")
+        raise HTTPException(409, f"job {job} has ended already: it is {get_job(runtime, caller, job).state}")

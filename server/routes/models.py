@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from watchline.server.access import FilteringViewer
 from watchline.server.fields import Page
 from watchline.server.problems import found
 from watchline.server.routes.profiles import FILE, download
@@ -25,17 +26,17 @@ def _existing(name: str) -> Model:
 
 
 @router.get("")
-def list_models() -> Page[ModelView]:
-    return Page(items=[get_model(name) for name in shipped_names()], next=None)
+def list_models(caller: FilteringViewer) -> Page[ModelView]:
+    return Page(items=[get_model(caller, name) for name in shipped_names()], next=None)
 
 
 @router.get("/{name}")
-def get_model(name: str) -> ModelView:
+def get_model(caller: FilteringViewer, name: str) -> ModelView:
     model = _existing(name)
     return ModelView(name=name, label=model.label, min_height_px=model.min_height_px)
 
 
 @router.get("/{name}/file", response_class=Response, responses=FILE)
-def download_model(name: str) -> Response:
+def download_model(caller: FilteringViewer, name: str) -> Response:
     """As `--model` takes it."""
     return download(_existing(name).to_bytes(), f"{name}.npz")

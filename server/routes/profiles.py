@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from watchline.server import learning_view
-from watchline.server.access import Running
+from watchline.server.access import Admin, Operator, Running, Viewer
 from watchline.server.fields import API, Id, Page, Paging, PathId, Strict, Time
 from watchline.server.learning_view import LearningView
 from watchline.server.problems import about, found
@@ -91,7 +91,9 @@ def download(content: bytes | None, name: str) -> Response:
 
 
 @router.get("/profiles")
-def list_profiles(runtime: Running, camera: PathId, paging: Annotated[Paging, Query()]) -> Page[ProfileView]:
+def list_profiles(
+    runtime: Running, caller: Viewer, camera: PathId, paging: Annotated[Paging, Query()]
+) -> Page[ProfileView]:
     with runtime.database.read() as connection:
         in_use = _state(connection, camera).profile
         return paging.page(profiles.find(connection, camera, paging.window), lambda saved: _view(saved, in_use))
@@ -99,7 +101,7 @@ def list_profiles(runtime: Running, camera: PathId, paging: Annotated[Paging, Qu
 
 @router.post("/profiles", status_code=201, openapi_extra={"requestBody": _BINARY | {"required": True}})
 def upload_profile(
-    runtime: Running, camera: PathId, content: Annotated[bytes, Depends(_body)], response: Response
+    runtime: Running, caller: Admin, camera: PathId, content: Annotated[bytes, Depends(_body)], response: Response
 ) -> ProfileView:
     """The body is a file from `watchline adapt`, or a downloaded one. It is used at once."""
     with runtime.reconfigure() as connection:
@@ -112,13 +114,13 @@ def upload_profile(
 
 
 @router.get("/profiles/{profile}")
-def get_profile(runtime: Running, camera: PathId, profile: PathId) -> ProfileView:
+def get_profile(runtime: Running, caller: Viewer, camera: PathId, profile: PathId) -> ProfileView:
     with runtime.database.read() as connection:
         return _view(_saved(connection, camera, profile), _state(connection, camera).profile)
 
 
 @router.get("/profiles/{profile}/file", response_class=Response, responses=FILE)
-def download_profile(runtime: Running, camera: PathId, profile: PathId) -> Response:
+def download_profile(runtime: Running, caller: Admin, camera: PathId, profile: PathId) -> Response:
     """As `--profile` takes it."""
     with runtime.database.read() as connection:
         content = profiles.content(connection, _saved(connection, camera, profile).id)
@@ -126,13 +128,13 @@ def download_profile(runtime: Running, camera: PathId, profile: PathId) -> Respo
 
 
 @router.get("/learning")
-def get_learning(runtime: Running, camera: PathId) -> LearningView:
+def get_learning(runtime: Running, caller: Viewer, camera: PathId) -> LearningView:
     with runtime.database.read() as connection:
         return learning_view.view(runtime, _state(connection, camera))
 
 
 @router.patch("/learning")
-def change_learning(runtime: Running, camera: PathId, change: LearningChange) -> LearningView:
+def change_learning(runtime: Running, caller: Admin, camera: PathId, change: LearningChange) -> LearningView:
     """Choose a profile, freeze the camera, or both."""
     with runtime.reconfigure() as connection:
         state = _state(connection, camera)
@@ -147,7 +149,7 @@ def change_learning(runtime: Running, camera: PathId, change: LearningChange) ->
 
 
 @router.post("/learning/rollback")
-def roll_back_profile(runtime: Running, camera: PathId) -> LearningView:
+def roll_back_profile(runtime: Running, caller: Admin, camera: PathId) -> LearningView:
     """Go back to what was in use before the present profile. 409 if there is nothing to go back to."""
     with runtime.reconfigure() as connection:
         state = _state(connection, camera)
@@ -161,7 +163,7 @@ def roll_back_profile(runtime: Running, camera: PathId) -> LearningView:
 
 
 @router.post("/confirm-view")
-def confirm_view(runtime: Running, camera: PathId) -> LearningView:
+def confirm_view(runtime: Running, caller: Operator, camera: PathId) -> LearningView:
     """Say that the camera's rules and masks fit what it sees now, which lifts the flag of a moved camera."""
     with runtime.reconfigure() as connection:
         state = _state(connection, camera)

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from watchline.rules.schema import Rule, TrackRule
-from watchline.server.access import Running
+from watchline.server.access import FilteringViewer, Running
 from watchline.server.event_view import thumbnail_path
 from watchline.server.fields import Page, Time
 from watchline.server.playback import Links
@@ -67,11 +67,11 @@ def _view(hit: Hit, links: Links) -> HitView:
 
 
 @router.post("/search")
-def search_tracks(runtime: Running, question: Search) -> Hits:
+def search_tracks(runtime: Running, caller: FilteringViewer, question: Search) -> Hits:
     """The events that the rule would have raised, tracks in progress included. Without a range, over all time."""
     rule = question.track_rule
     with runtime.database.read() as connection:
-        cameras = question.chosen_cameras(connection)
+        cameras = question.chosen_cameras(connection, caller)
         scope = question.scope(connection, cameras, runtime.settings.time_zone, bounded=False)
         check_answerable(scope, rule)
         found = search(scope, rule, question.after, question.limit, question.order == "newest")

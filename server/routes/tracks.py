@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from watchline.server.access import Running
+from watchline.server.access import FilteringViewer, Running, Viewer
 from watchline.server.event_view import thumbnail_path
 from watchline.server.fields import Id, Name, Page, Time, TimeRange
 from watchline.server.problems import found
@@ -76,9 +76,9 @@ def _parse(track: str) -> TrackId:
 
 
 @router.get("")
-def list_tracks(runtime: Running, query: Annotated[TrackQuery, Query()]) -> Page[TrackView]:
+def list_tracks(runtime: Running, caller: FilteringViewer, query: Annotated[TrackQuery, Query()]) -> Page[TrackView]:
     """Those in view at any time of the range, the latest to begin first."""
-    cameras = None if query.camera is None else [query.camera]
+    cameras = caller.narrow(query.camera)
     classes = None if query.label is None else [query.label]
     with runtime.database.read() as connection:
         tracks, following = reading.list_tracks(connection, cameras, *query.seconds, classes, query.after, query.limit)
@@ -86,14 +86,14 @@ def list_tracks(runtime: Running, query: Annotated[TrackQuery, Query()]) -> Page
 
 
 @router.get("/{track}")
-def get_track(runtime: Running, track: str) -> WholeTrack:
+def get_track(runtime: Running, caller: Viewer, track: str) -> WholeTrack:
     with runtime.database.read() as connection:
         stored = found(reading.get_track(connection, _parse(track)), f"track {track}")
     return WholeTrack(**dict(view(stored)), points=[Point(**point) for point in stored.points()])
 
 
 @router.get("/{track}/thumbnail", response_class=Response, responses=JPEG)
-def get_thumbnail(runtime: Running, track: str) -> Response:
+def get_thumbnail(runtime: Running, caller: Viewer, track: str) -> Response:
     """A better picture may replace it while the track is in progress."""
     try:
         jpeg = runtime.folder.thumbnail(*_parse(track)).read_bytes()

@@ -198,3 +198,19 @@ def test_counts_end_now(api):
 def test_a_mistake_is_refused_before_the_download(api, path, cause):
     reply = api.get(f"export/{path}")
     assert reply.status_code == 422 and cause in reply.json()["detail"]
+
+
+def test_a_search_exports_all_its_hits_in_order_of_time(api, monkeypatch):
+    monkeypatch.setattr("watchline.store.search._HITS_AT_ONCE", 1)
+    question = {"rule": {"type": "line", "name": "any", "points": [[0.5, 0], [0.5, 1]]}, "camera": 1} | RANGE
+    hits = api.post("search", json=question | {"order": "oldest"}).json()["items"]
+    reply = api.post("export/search", json=question)
+    gap, *rows = csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"), newline=""))
+    assert (gap["type"], gap["time"]) == ("gap", GAP["start"]) and len(rows) == 2
+    for row, hit in zip(rows, hits, strict=True):
+        assert "{camera}-{epoch}-{track}".format(**row) == hit["track"] and row["colours"] == "red blue"
+        assert (row["time"], row["direction"], row["class"]) == (hit["time"], hit["direction"], hit["class"])
+        assert row["camera_name"].startswith("'=")
+
+    monkeypatch.setattr("watchline.server.routes.export.MOST_HITS", 1)
+    assert "more than 1 hits" in api.post("export/search", json=question).json()["detail"]
