@@ -190,12 +190,3 @@ def describe(document: dict[str, Any], router: APIRouter) -> None:
                 operation["x-role"] = need.role
                 if need.role == "anyone":
                     operation["security"] = []
-
-
-# ROLLOUT
-Credentials = Annotated[object, Depends(_BEARER)]
-
-
-def authenticate(runtime: Runtime, credentials: Any) -> None:
-    if credentials and identify(runtime, Proof(credentials.credentials, None)) is None:
-        raise HTTPException(401)

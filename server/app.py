@@ -13,12 +13,14 @@ from watchline.server.fields import API
 from watchline.server.headers import with_security_headers
 from watchline.server.oversight import Oversight
 from watchline.server.routes import (
+    alarms,
     areas,
     audit,
     calibrations,
     cameras,
     counts,
     crowds,
+    destinations,
     displays,
     events,
     evidence,
@@ -28,13 +30,13 @@ from watchline.server.routes import (
     jobs,
     models,
     profiles,
+    retention,
     rules,
     search,
     session,
     stream,
     tracks,
     users,
-    webhooks,
 )
 from watchline.server.runtime import Runtime
 from watchline.server.throttle import Throttle
@@ -52,6 +54,7 @@ api.include_router(imports.router)
 api.include_router(groups.router)
 api.include_router(rules.router)
 api.include_router(events.router)
+api.include_router(alarms.router)
 api.include_router(evidence.router)
 api.include_router(stream.router)
 api.include_router(tracks.router)
@@ -60,7 +63,8 @@ api.include_router(counts.router)
 api.include_router(crowds.router)
 api.include_router(areas.router)
 api.include_router(export.router)
-api.include_router(webhooks.router)
+api.include_router(destinations.router)
+api.include_router(retention.router)
 api.include_router(models.router)
 api.include_router(jobs.router)
 api.include_router(session.router)

@@ -21,6 +21,7 @@ from watchline.server.runtime import Runtime
 from watchline.store import audit
 from watchline.store.audit import Deed
 from watchline.store.callers import Caller
+from watchline.workers.sources.address import redact
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,11 @@ def record(runtime: Runtime, deed: Deed) -> None:
         log.error("The audit log could not take %r: %s", deed, error.orig)
 
 
+def _harmless(text: str) -> str:
+    """A name may be a pasted URL with its login. Half a surrogate pair could be stored, but never shown."""
+    return redact(text[:_LONGEST_TEXT]).encode(errors="replace").decode()
+
+
 def _details(body: bytes) -> dict[str, Any]:
     """The names of the fields that were sent, and the harmless values."""
     sent = None
@@ -62,7 +68,7 @@ def _details(body: bytes) -> dict[str, Any]:
             if all(isinstance(one, int) for one in value):
                 details[name] = value[:1000]
         elif not isinstance(value, dict):
-            details[name] = value[:_LONGEST_TEXT] if isinstance(value, str) else value
+            details[name] = _harmless(value) if isinstance(value, str) else value
     return details
 
 
@@ -135,9 +141,7 @@ class _Exchange:
             target += f"?{unquote(query)}"
         details = {} if action else _details(bytes(self.body))
         action = action or request.scope["route"].name
-        deed = Deed(
-            caller.name, action, target[:_LONGEST_TEXT], address_of(request), details, caller.user, caller.token
-        )
+        deed = Deed(caller.name, action, _harmless(target), address_of(request), details, caller.user, caller.token)
         await run_in_threadpool(record, self.oversight.runtime, deed)
 
     async def _still_admitted(self) -> bool:

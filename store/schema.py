@@ -205,30 +205,6 @@ imports = _numbered(
     Column("published", Double),
 )
 
-webhooks = _numbered(
-    "webhooks",
-    Column("url", Text, nullable=False),
-    Column("secret", Text, nullable=False),
-    Column("enabled", Boolean, nullable=False),
-    Column("created", Double, nullable=False),
-)
-
-deliveries = _numbered(
-    "deliveries",
-    Column("webhook", Id, ForeignKey("webhooks.id", ondelete="CASCADE"), nullable=False),
-    Column("event", Id, ForeignKey("events.id", ondelete="CASCADE"), nullable=False, index=True),
-    # The `webhook-id` header. Random, so that a receiver never mistakes a new database's message for a repeat.
-    Column("message", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("created", Double, nullable=False),
-    Column("attempts", Integer, nullable=False),
-    # When to try next. Null once the delivery has succeeded or was given up.
-    Column("due", Double),
-    Column("outcome", Text),
-    Index(None, "webhook", "id"),
-    Index(None, "webhook", "state", "due"),
-)
-
 tokens = _numbered(
     "tokens",
     Column("name", Text, nullable=False),

@@ -1,5 +1,6 @@
 """Counts, dwell times, heat maps and flows. Without a range, each covers the last 24 hours."""
 
+import time
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -16,12 +17,12 @@ from watchline.rules.shapes import Polygon
 from watchline.server.access import FilteringViewer, Running
 from watchline.server.fields import Id, Strict, Time
 from watchline.server.problems import about
-from watchline.server.questions import Answer, When, Where, check_answerable, gaps_in, known_cameras
+from watchline.server.questions import Answer, When, Where, answer_with, check_answerable, gaps_in, known_cameras
 from watchline.server.routes.search import RuleQuestion
 from watchline.store import patterns, rules
 from watchline.store.buckets import Interval, bucket_edges
 from watchline.store.callers import Caller
-from watchline.store.counts import Counts
+from watchline.store.counts import Counts, saved_gaps
 from watchline.store.past import Scope
 from watchline.store.rules import SavedRule
 from watchline.vision.errors import InputError
@@ -84,8 +85,8 @@ def _series(counts: Counts, rule: BaseRule, number: int | None) -> Iterator[Seri
         )
 
 
-def _buckets(scope: Scope, edges: NDArray[np.int64], zone: str) -> Buckets:
-    return Buckets(time_zone=zone, starts=(edges[:-1] / 1000).tolist(), **dict(gaps_in(scope)))
+def _buckets(gaps: Answer, edges: NDArray[np.int64], zone: str) -> Buckets:
+    return Buckets(time_zone=zone, starts=(edges[:-1] / 1000).tolist(), **dict(gaps))
 
 
 def _counts_view(buckets: Buckets, series: list[Series]) -> CountsView:
@@ -124,7 +125,8 @@ def count_saved_rules(
             counts = Counts(edges)
             counts.add_saved(scope, saved)
             series += _series(counts, saved.definition, saved.id)
-        return _counts_view(_buckets(scope, edges, question.time_zone or site_zone), series)
+        gaps = answer_with(saved_gaps(scope, chosen, edges, time.time()))
+        return _counts_view(_buckets(gaps, edges, question.time_zone or site_zone), series)
 
 
 @router.post("/counts")
@@ -136,7 +138,7 @@ def count_new_rule(runtime: Running, caller: FilteringViewer, question: NewCount
         check_answerable(scope, rule)
         counts = Counts(question.edges(scope, site_zone))
         counts.add_past(scope, rule)
-        buckets = _buckets(scope, counts.edges, question.time_zone or site_zone)
+        buckets = _buckets(gaps_in(scope), counts.edges, question.time_zone or site_zone)
     return _counts_view(buckets, list(_series(counts, rule, None)))
 
 
@@ -165,7 +167,7 @@ def dwell_times(runtime: Running, caller: FilteringViewer, question: DwellQuesti
         check_answerable(scope, question.rule)
         edges = question.edges(scope, site_zone)
         found = patterns.dwell(scope, question.rule, edges)
-        buckets = _buckets(scope, edges, question.time_zone or site_zone)
+        buckets = _buckets(gaps_in(scope), edges, question.time_zone or site_zone)
     total, visits = int(found.visits.sum()), found.visits.tolist()
     return DwellView(
         total=total,

@@ -28,7 +28,7 @@ from watchline.server.routes.search import RuleQuestion
 from watchline.server.runtime import Runtime
 from watchline.store import calibrations, schema, search
 from watchline.store.callers import Caller
-from watchline.store.counts import Counts
+from watchline.store.counts import Counts, saved_gaps
 from watchline.store.past import Scope
 from watchline.store.rules import SavedRule
 from watchline.store.search import Gap
@@ -112,7 +112,7 @@ def export_events(
                 raise InputError(f"rule_id: there is no rule {question.rule_id}")
             camera = of_rule if camera is None else camera
         scope = _scope(runtime, connection, caller, question, [] if camera is None else [camera])
-        gaps = search.gaps(scope, time.time())
+        gaps = search.gaps(scope, time.time(), "events")
     wanted = question.as_filter((scope.start - 0.5) / 1000, (scope.end - 0.5) / 1000)
     wanted = replace(wanted, cameras=caller.cameras)
     source = EventSource(runtime.database, wanted, gaps, time_zone(question.time_zone or runtime.settings.time_zone))
@@ -138,7 +138,8 @@ def export_counts(
         chosen = list(saved_rules(connection, caller, question))
         scope = question.scope(connection, sorted({saved.camera for saved in chosen}), site_zone, bounded=True)
         scope = replace(scope, end=max(scope.start, min(scope.end, round(now * 1000))))
-        edges, gaps = question.edges(scope, site_zone), search.gaps(scope, now)
+        edges = question.edges(scope, site_zone)
+        gaps = saved_gaps(scope, chosen, edges, now)
 
     def counted(saved: SavedRule) -> RuleCounts:
         counts, rule = Counts(edges), saved.definition
