@@ -24,7 +24,7 @@ SIZE = COLUMNS * CELL_SAMPLES, ROWS * CELL_SAMPLES
 """Every picture is brought to this size, so a model survives a change of resolution."""
 LEVELS = 5
 """Each has its own weights, and a row blends the nearest two. That stands in for perspective."""
-FEATURES = FOREGROUND.start + CHANNELS + CHANNELS // 2
+FEATURES = 168
 HEAD_HEIGHT = 0.92
 """Of the person's."""
 
@@ -38,6 +38,9 @@ _LOGARITHM = 100 * np.log(np.arange(256, dtype=np.float32) + 30)
 _NOISE_PERCENT, _FULL_PERCENT = 4, 36
 """Between these differences of brightness, a pixel goes from scene to foreground."""
 _BODY_ROWS = 4
+"""A cell also sees this far below itself, so that a body counts towards its head."""
+_OUTLINE_GAIN = 3
+_DIRECTIONS, _UNSIGNED = slice(0, 24), slice(16, CHANNELS)
 _FOREGROUND_SHARE = np.zeros((CHANNELS, 1), np.float32)
 _FOREGROUND_SHARE[FOREGROUND] = 1 / (4 * MAX_VALUE)
 
@@ -54,16 +57,29 @@ class EmptyScene:
         self._cells = _cells(Picture(luma))
 
     def features(self, luma: Pixels) -> Floats:
-        """For each cell of a reduced picture: how it has changed, what is new in it, and what is new below it."""
+        """For each cell of a reduced picture. All are 0 where it shows the empty scene."""
+        luma = cast(Pixels, cv2.convertScaleAbs(luma, alpha=_gain(luma, self.luma)))
         difference = cv2.LUT(luma, _LOGARITHM) - self._logarithm
-        difference -= _exposure(difference)
         excess = np.maximum(np.abs(difference) - _NOISE_PERCENT, 0)
-        cells = _cells(
-            Picture(luma, cast(Pixels, cv2.convertScaleAbs(excess, alpha=255 / (_FULL_PERCENT - _NOISE_PERCENT))))
+        mask = cv2.convertScaleAbs(excess, alpha=255 / (_FULL_PERCENT - _NOISE_PERCENT))
+        cells = _cells(Picture(luma, cast(Pixels, mask)))
+        share = cells @ _FOREGROUND_SHARE
+        brighter = cv2.resize(
+            np.clip(2 * difference / _FULL_PERCENT, 0, 1), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA
         )
-        new = cells * (cells @ _FOREGROUND_SHARE)
-        below = np.pad(new[_BODY_ROWS:, :, CHANNELS // 2 :], ((0, _BODY_ROWS), (0, 0), (0, 0)))
-        return np.dstack([(cells - self._cells)[..., : FOREGROUND.start], new, below])
+        changed, new = (cells - self._cells)[..., : FOREGROUND.start], cells * share
+        # Where the foreground begins and ends down a column, there are heads and feet, however people overlap sideways.
+        steps = _OUTLINE_GAIN * np.diff(share, axis=0, prepend=np.float32(0), append=np.float32(0))
+        parts = (
+            changed,
+            np.maximum(changed, 0) * share,
+            new,
+            new[..., _UNSIGNED] * brighter[..., None],
+            np.pad(new[_BODY_ROWS:, :, _UNSIGNED], ((0, _BODY_ROWS), (0, 0), (0, 0))),
+            cells[..., _DIRECTIONS] * np.maximum(steps[:-1], 0),
+            cells[..., _DIRECTIONS] * np.maximum(-steps[1:], 0),
+        )
+        return np.concatenate(parts, axis=2, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -118,8 +134,9 @@ def _cells(picture: Picture) -> Floats:
     return np.concatenate(list(picture.describe(_HALF, _HALVES)), axis=1, dtype=np.float32)
 
 
-def _exposure(difference: Floats) -> float:
-    """The commonest difference. The median would be that of the crowd, once it fills half the picture."""
-    ranked = np.sort(difference[::6, ::6], axis=None)
-    span = len(ranked) // 4
-    return float(ranked[(ranked[span:] - ranked[:-span]).argmin() + span // 2])
+def _gain(luma: Pixels, empty: Pixels) -> float:
+    """Undoes a change of exposure, by the commonest ratio. The median would be the crowd's once it fills the view."""
+    ranked = np.sort(np.log((empty[::6, ::6] + np.float32(1)) / (luma[::6, ::6] + np.float32(1))), axis=None)
+    span = len(ranked) // 3
+    start = (ranked[span:] - ranked[:-span]).argmin()
+    return float(np.exp(ranked[start : start + span].mean()))

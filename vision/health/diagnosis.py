@@ -53,13 +53,16 @@ def recognise(glance: Glance, light: Light, views: Views) -> tuple[Placement, Vi
 def diagnose(glance: Glance, light: Light, views: Views, standing: Blindness | None) -> Diagnosis:
     if glance.level(0.96) < DARK_LEVEL * (_RECOVERY**2 if standing == "too_dark" else 1):
         return Diagnosis("too_dark")
-    soft_share = SOFT_SHARE * (_RECOVERY if standing == "defocused" else 1)
+
+    def is_soft(view: View) -> bool:
+        if standing == "defocused":
+            return view.sharpness_of(glance) < _RECOVERY * SOFT_SHARE * view.sharpness
+        # Many lenses are softer under infrared, so the other light's view raises no fault of focus.
+        return view is views.get(light) and view.sharpness_of(glance) < SOFT_SHARE * view.sharpness
+
     placement, view = recognise(glance, light, views)
     if view is not None:
-        # Many lenses are softer under infrared, so only a fault that stands is judged by the other light's view.
-        judged = view is views.get(light) or standing == "defocused"
-        soft = judged and view.sharpness_of(glance) < soft_share * view.sharpness
-        return Diagnosis("defocused" if soft else None, placement, view)
+        return Diagnosis("defocused" if is_soft(view) else None, placement, view)
 
     empty: Literal["too_dark", "covered"] = "too_dark" if glance.level(0.5) < DIM_LEVEL else "covered"
     if glance.level(0.96) - glance.level(0.04) < BLANK_LEVELS:
@@ -67,6 +70,6 @@ def diagnose(glance: Glance, light: Light, views: Views, standing: Blindness | N
     # A cover takes the colour and the light away, and so may pass for night.
     if (view := views.get(light) or next(iter(views.values()), None)) is None:
         return Diagnosis()
-    if view.contrast_of(glance) < FAINT_SHARE or view.sharpness_of(glance) < soft_share * view.sharpness:
+    if view.contrast_of(glance) < FAINT_SHARE or is_soft(view):
         return Diagnosis("defocused" if view.layout_likeness(glance) > SAME_LAYOUT else empty)
     return Diagnosis()

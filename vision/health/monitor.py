@@ -75,7 +75,7 @@ class Monitor:
         return tuple(fault for fault in FAULTS if fault in standing)
 
     def accept_view(self) -> None:
-        """Where the camera points now is where it should. The next check clears `moved`."""
+        """What the camera shows now is what it should. The next check clears `moved`."""
         self._accepted, self._due = True, -math.inf
 
     def check(self, frame: Frame, light: Light) -> list[Change]:
@@ -90,12 +90,13 @@ class Monitor:
         self._checks += 1
         self._checked, self._due = time, time + 0.7 + 0.5 * (self._checks * _GOLDEN % 1)
 
+        changes = self._take_acceptance(time) if self._accepted else []
         glance, memory = Glance.at(frame), self.memory
         seen = diagnose(glance, light, memory.views, memory.blindness)
         known = seen.placement is not None or light not in memory.views
         self.doubtful = seen.blindness is not None or seen.shifted
         self._sound.note(known and not self.doubtful, time)
-        changes = self._follow_aim(seen, glance, light, time)
+        changes += self._follow_aim(seen, glance, light, time)
         # On its way back, a camera is strange to the views that were learned after the move.
         changes += self._follow_blindness(seen.blindness if self._home.since > time else None, time)
         if self._sound.since <= time and not memory.blindness:
@@ -108,6 +109,16 @@ class Monitor:
         self._sound, self._seeing, self._other, self._strange, self._shifted, self._home = (Streak() for _ in range(6))
         self._findings: list[Blindness] = []
         self._first_motion = np.zeros(4)
+
+    def _take_acceptance(self, time: float) -> list[Change]:
+        memory, self._accepted = self.memory, False
+        changes = [Change("moved", False, time)] if memory.home else []
+        memory.home = {}
+        # A plainer view or a softer lens than before would otherwise be a fault for ever.
+        if memory.blindness in ("covered", "defocused"):
+            memory.views = {}
+        self._begin_again()
+        return changes
 
     def _follow_blindness(self, found: Blindness | None, time: float) -> list[Change]:
         """One of covered, defocused and too dark stands at a time, as each hides the others. A graver one wins."""
@@ -125,10 +136,7 @@ class Monitor:
         return [*([Change(standing, False, since)] if standing else []), Change(fault, True, since)]
 
     def _follow_aim(self, seen: Diagnosis, glance: Glance, light: Light, time: float) -> list[Change]:
-        memory, accepted, self._accepted = self.memory, self._accepted, False
-        if memory.home and accepted:
-            memory.home = {}
-            return [Change("moved", False, time)]
+        memory = self.memory
         if memory.home:
             placement, _ = recognise(glance, light, memory.home)
             is_home = placement is not None and not is_shifted(placement, MOVED_SHARE / 2)

@@ -35,7 +35,7 @@ _AREAS = 20_000
 _AREA_SIDES = 0.25, 0.9
 """As shares of the picture. An area that is too small holds a head without its body, or the reverse."""
 _STEPS = 600_000
-_TOLERANCE = 0.25
+_TOLERANCE = np.float32(0.25)
 _NOISE_LEVELS = 12
 _ZERO = 128
 _EMPTY_PICTURES = 100
@@ -94,21 +94,26 @@ def learn_density(examples: Sequence[Example], light: str = "day") -> Density:
 def _fit(examples: Sequence[Example], empty: EmptyScene, light: str) -> Density:
     """Regress the counts of random rectangles on the sums of their cells' features."""
     random = np.random.default_rng(0)
-    areas = [_areas(empty, each, -(-_AREAS // len(examples)), random) for each in examples]
-    sums, counts, wholes = (np.concatenate(parts) for parts in zip(*areas, strict=True))
+    each_count = -(-_AREAS // len(examples))
+    sums = np.empty((len(examples) * each_count, LEVELS * FEATURES), np.float32)
+    counts, whole = np.empty(len(sums), np.float32), np.zeros(LEVELS * FEATURES)
+    for index, example in enumerate(examples):
+        part = slice(index * each_count, (index + 1) * each_count)
+        sums[part], counts[part], picture_sums = _areas(empty, example, each_count, random)
+        whole += picture_sums
 
     # The learner takes bytes. Each sample is given again with its signs turned, which holds the bias at 0.
-    gain = (_ZERO - 1) / (float(np.quantile(np.abs(sums).max(axis=1), 0.98)) + 1)
-    signed = np.rint(sums * gain).clip(1 - _ZERO, _ZERO - 1).astype(np.int16)
-    unclipped = (np.abs(sums) * gain < _ZERO).all(axis=1)
-    samples = np.concatenate([(_ZERO + sign * signed).astype(np.uint8) for sign in (1, -1)])
+    largest = np.maximum(sums.max(axis=1), -sums.min(axis=1))
+    gain = (_ZERO - 1) / (float(np.quantile(largest, 0.98)) + 1)
+    unclipped = largest * gain < _ZERO - 0.5
+    samples = np.concatenate([cv2.convertScaleAbs(sums, alpha=sign * gain, beta=_ZERO) for sign in (1, -1)])
     unit = float(counts.mean()) / 4 + 1e-6
-    targets = np.concatenate([counts, -counts]) / np.float32(unit)
+    targets = (np.concatenate([counts, -counts]) / unit).astype(np.float32)
     order = random.choice(np.flatnonzero(np.tile(unclipped, 2)), _STEPS)
-    fit = sgd.fit(samples, targets - _TOLERANCE, targets + _TOLERANCE, order, _PENALTY)
+    fit = sgd.fit(cast(sgd.Samples, samples), targets - _TOLERANCE, targets + _TOLERANCE, order, _PENALTY)
 
     # The penalty shrinks every count a little, which one factor undoes.
-    counted = float((wholes @ fit.weights).sum())
+    counted = float(whole @ fit.weights)
     factor = sum(float(each.heads.sum()) for each in examples) / counted if counted > 0 else gain * unit
     return Density(empty, (fit.weights * factor).reshape(LEVELS, FEATURES), light)
 
@@ -137,4 +142,4 @@ def _areas(empty: EmptyScene, example: Example, count: int, random: np.random.Ge
     rows = (np.arange(ROWS) >= top[:, None]) & (np.arange(ROWS) < bottom[:, None])
     by_level = (rows[:, None] * LEVEL_SHARES.T).astype(np.float32) @ (running[right] - running[left])
     sums = by_level[..., :-1].reshape(count + 1, -1)
-    return sums[1:], by_level[1:, :, -1].sum(axis=1), sums[:1]
+    return sums[1:], by_level[1:, :, -1].sum(axis=1), sums[0]

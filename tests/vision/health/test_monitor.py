@@ -146,6 +146,14 @@ def test_a_moved_camera_stays_flagged_until_its_view_is_accepted():
     assert told(played("street", 200, 180), monitor) == ["+moved"]
 
 
+def test_a_softer_lens_can_be_accepted():
+    monitor = Monitor()
+    assert told(during(played("street", 60), 15, 60, alter.blurred), monitor) == ["+defocused"]
+    monitor.accept_view()
+    assert told(map(alter.blurred, played("street", 100, 60)), monitor) == ["-defocused"]
+    assert told(map(alter.covered, played("street", 120, 100)), monitor) == ["+covered"]
+
+
 def test_a_restart_forgets_neither_the_view_nor_a_fault():
     stored = [Memory().to_bytes()]
 
