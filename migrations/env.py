@@ -2,7 +2,9 @@
 
 from alembic import context
 
-from watchline.store import crowds, jobs, learning, views  # noqa: F401  (these add their tables to the metadata)
+# These add their tables to the metadata.
+from watchline.store import changes, crowds, deliveries, jobs, learning, views  # noqa: F401
+from watchline.store.retention import policy  # noqa: F401
 from watchline.store.schema import metadata
 from watchline.store.tracks import tables  # noqa: F401
 

@@ -1,11 +1,11 @@
-"""An event as the API, the live stream and webhooks all show it."""
+"""An event as the API, the live stream and destinations all show it."""
 
-import json
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from watchline.server import playback
-from watchline.server.fields import API, Time, iso
+from watchline.server.fields import API, Time
 from watchline.store.events import Event, Silenced, Status
 from watchline.store.tracks.reading import TrackId
 
@@ -24,6 +24,9 @@ class EventView(BaseModel):
     status: Status | None = Field(description="Of an alarm: `open`, or what it was closed as.")
     note: str | None
     closed: Time | None
+    closed_by: str | None
+    acknowledged: Time | None = Field(description="When somebody first took or closed the alarm.")
+    acknowledged_by: str | None
     priority: str | None
     camera: int
     camera_name: str
@@ -56,6 +59,9 @@ def view(event: Event) -> EventView:
         status=event.status,
         note=event.note,
         closed=event.closed,
+        closed_by=event.closed_by,
+        acknowledged=event.acknowledged,
+        acknowledged_by=event.acknowledged_by,
         priority=what.priority,
         camera=event.camera,
         camera_name=event.camera_name,
@@ -73,6 +79,8 @@ def view(event: Event) -> EventView:
     )
 
 
-def webhook_body(event: Event) -> str:
-    data = view(event).model_dump(mode="json")
-    return json.dumps({"type": event.what.type, "timestamp": iso(event.what.time), "data": data})
+def as_json(event: Event) -> dict[str, Any]:
+    return view(event).model_dump(mode="json")
+
+
+webhook_body = as_json

@@ -9,8 +9,10 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from watchline.store import changes
 from watchline.store.paging import EVERYTHING, Window
 from watchline.store.schema import groups, silences
+from watchline.store.times import iso
 
 Reason = Literal["disarmed", "snoozed"]
 State = Literal["armed", Reason]
@@ -27,7 +29,11 @@ class Group:
     silent_until: float
 
     def state(self, now: float) -> State:
-        return "armed" if self.silent_until <= now else "disarmed" if self.silent_until == FOR_EVER else "snoozed"
+        return _state(self.silent_until, now)
+
+
+def _state(silent_until: float, now: float) -> State:
+    return "armed" if silent_until <= now else "disarmed" if silent_until == FOR_EVER else "snoozed"
 
 
 _SILENCE = (
@@ -58,16 +64,30 @@ def find(connection: Connection, window: Window = EVERYTHING) -> list[Group]:
 
 def save(connection: Connection, group: Group, now: float) -> None:
     """Its state and its cameras hold from now on."""
+    before = silent_until(connection, now)
     connection.execute(update(groups).where(groups.c.id == group.id).values(asdict(group)))
     _end_silences(connection, group.id, now)
     if (state := group.state(now)) != "armed" and group.cameras:
         spell = {"group": group.id, "reason": state, "start": now, "end": group.silent_until}
         connection.execute(insert(silences), [spell | {"camera": camera} for camera in group.cameras])
+    _tell(connection, before, now)
 
 
 def remove(connection: Connection, group: int, now: float) -> None:
+    before = silent_until(connection, now)
     _end_silences(connection, group, now)
     connection.execute(delete(groups).where(groups.c.id == group))
+    _tell(connection, before, now)
+
+
+def _tell(connection: Connection, before: dict[int, float], now: float) -> None:
+    """The live streams hear of each camera whose own state has changed."""
+    after, told = silent_until(connection, now), {}
+    for camera in sorted(before.keys() | after.keys()):
+        if (until := after.get(camera, 0)) != before.get(camera, 0):
+            state = _state(until, now)
+            told[camera] = {"state": state, "until": iso(until) if state == "snoozed" else None}
+    changes.add(connection, "arming", told, now)
 
 
 def _end_silences(connection: Connection, group: int, now: float) -> None:

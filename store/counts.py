@@ -13,8 +13,10 @@ from watchline.rules.schedule import QUARTER_MS
 from watchline.rules.schema import TrackRule
 from watchline.store.occurrence import Occurrence
 from watchline.store.past import Scope, events_in
+from watchline.store.retention.policy import Kept, deleted
 from watchline.store.rules import SavedRule
 from watchline.store.schema import events, rule_versions
+from watchline.store.search import Gap, gaps, merged
 from watchline.store.tracks.tables import tallies
 
 _KEY = ("rule", "start", "direction", "label")
@@ -42,6 +44,31 @@ def rule_made_ms(connection: Connection, rule: int) -> int:
     made = select(func.min(rule_versions.c.created)).where(rule_versions.c.rule == rule)
     created: float = connection.execute(made).scalar_one()
     return round(created * 1000)
+
+
+def _sources(scope: Scope, saved: SavedRule, edges: NDArray[np.int64]) -> list[tuple[Kept, int, int]]:
+    """From which records each part of the range is counted."""
+    made = rule_made_ms(scope.connection, saved.id)
+    since = max(scope.start, made)
+    first = max(-(-scope.start // QUARTER_MS), made // QUARTER_MS) * QUARTER_MS
+    last = scope.end // QUARTER_MS * QUARTER_MS
+    parts: list[tuple[Kept, int, int]] = [("tracks", scope.start, min(scope.end, made))]
+    if scope.end <= made or first >= last or (edges % QUARTER_MS).any():
+        parts.append(("events", since, scope.end))
+    else:
+        parts += [("events", since, first), ("counts", first, last), ("events", last, scope.end)]
+    return [part for part in parts if part[1] < part[2]]
+
+
+def saved_gaps(scope: Scope, rules: Iterable[SavedRule], edges: NDArray[np.int64], now: float) -> list[Gap]:
+    """When the cameras were not analysed, or the records that a rule is counted from have been deleted."""
+    lost = [
+        Gap(saved.camera, *span)
+        for saved in rules
+        for kept, start, end in _sources(scope, saved, edges)
+        for span in deleted(scope.connection, kept, saved.camera, start / 1000, end / 1000)
+    ]
+    return merged([*gaps(scope, now, None), *lost])
 
 
 class Counts:
@@ -78,26 +105,18 @@ class Counts:
 
     def add_saved(self, scope: Scope, saved: SavedRule) -> None:
         """What the rule raised, and for the time before it was made, what it would have raised as it stands now."""
-        made_ms = rule_made_ms(scope.connection, saved.id)
-        if scope.start < made_ms and isinstance(saved.definition, TrackRule):
-            self.add_past(replace(scope, cameras=[saved.camera], end=min(scope.end, made_ms)), saved.definition)
-        if scope.end <= made_ms:
-            return
-        first = max(-(-scope.start // QUARTER_MS), made_ms // QUARTER_MS) * QUARTER_MS
-        last = scope.end // QUARTER_MS * QUARTER_MS
-        if first >= last or (self.edges % QUARTER_MS).any():
-            self._add_events(scope.connection, saved.id, max(scope.start, made_ms), scope.end)
-            return
-        quarters = select(tallies.c.direction, tallies.c.label, tallies.c.start, tallies.c["count"]).where(
-            tallies.c.rule == saved.id, tallies.c.start >= first, tallies.c.start < last
-        )
-        self.add_rows(scope.connection.execute(quarters).all())
-        self._add_events(scope.connection, saved.id, max(scope.start, made_ms), first)
-        self._add_events(scope.connection, saved.id, last, scope.end)
+        for kept, start, end in _sources(scope, saved, self.edges):
+            if kept == "events":
+                self._add_events(scope.connection, saved.id, start, end)
+            elif kept == "counts":
+                quarters = select(tallies.c.direction, tallies.c.label, tallies.c.start, tallies.c["count"]).where(
+                    tallies.c.rule == saved.id, tallies.c.start >= start, tallies.c.start < end
+                )
+                self.add_rows(scope.connection.execute(quarters).all())
+            elif isinstance(saved.definition, TrackRule):
+                self.add_past(replace(scope, cameras=[saved.camera], end=end), saved.definition)
 
     def _add_events(self, connection: Connection, rule: int, start: int, end: int) -> None:
-        if start >= end:
-            return
         # Adding 0 keeps the database from walking all of the rule's events by their index, for a few minutes of them.
         of_rule = events.c.rule + 0 if end - start <= 2 * QUARTER_MS else events.c.rule
         query = select(events.c.details["direction"].as_string(), events.c.label, events.c.time).where(

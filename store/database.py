@@ -39,6 +39,18 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
+    def size_bytes(self) -> int:
+        return self._pages("page_count")
+
+    def spare_bytes(self) -> int:
+        """Of its size, what deleted rows have left for new ones."""
+        return self._pages("freelist_count")
+
+    def _pages(self, which: str) -> int:
+        with self.read() as connection:
+            query = f"SELECT {which} * page_size FROM pragma_{which}, pragma_page_size"
+            return int(connection.exec_driver_sql(query).scalar_one())
+
     def close(self) -> None:
         self._engine.dispose()
 

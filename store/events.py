@@ -1,10 +1,10 @@
 """Events, in the order of their commit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, Select, and_, bindparam, func, insert, select, tuple_, update
+from sqlalchemy import Column, ColumnElement, Connection, Row, Select, and_, bindparam, func, insert, select, tuple_
 
 from watchline.store import arming
 from watchline.store.occurrence import Occurrence
@@ -32,6 +32,9 @@ class Event:
     status: Status | None = None
     note: str | None = None
     closed: float | None = None
+    closed_by: str | None = None
+    acknowledged: float | None = None
+    acknowledged_by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +49,16 @@ class EventFilter:
     status: Status | None = None
     live: bool = False
     """Leaves out the events of imported files."""
+    acknowledged: bool | None = None
+    priority: str | None = None
+    cameras: Collection[int] | None = None
+    """Those that the caller may see."""
 
 
+IS_ALARM = events.c.status.is_not(None)
+"""In the words of the two indexes that hold only alarms, without which the database would not use them."""
+
+_HANDLING = ("silenced", "status", "note", "closed", "closed_by", "acknowledged", "acknowledged_by")
 _INSERT = insert(events).returning(events.c.id)
 # Occurrence's fields come last, and the others in the order of Event's.
 _ALL = (
@@ -58,7 +69,7 @@ _ALL = (
         events.c.epoch,
         rule_versions.c.definition["name"].as_string(),
         cameras.c.playback_url,
-        *(events.c[name] for name in ("silenced", "status", "note", "closed", *Occurrence.__slots__)),
+        *(events.c[name] for name in (*_HANDLING, *Occurrence.__slots__)),
     )
     .join(cameras, cameras.c.id == events.c.camera)
     .outerjoin(
@@ -69,10 +80,14 @@ _BY_ID = _ALL.where(events.c.id == bindparam("id"))
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:
-    number, camera, camera_name, epoch, rule_name, playback_url, silenced, status, note, closed, *what = row
-    return Event(
-        number, camera, camera_name, epoch, rule_name, Occurrence(*what), playback_url, silenced, status, note, closed
-    )
+    number, camera, camera_name, epoch, rule_name, playback_url, *rest = row
+    handling, what = rest[: len(_HANDLING)], Occurrence(*rest[len(_HANDLING) :])
+    return Event(number, camera, camera_name, epoch, rule_name, what, playback_url, *handling)
+
+
+def unindexed(column: Column[Any]) -> ColumnElement[Any]:
+    """The database has no index for a function of a column, so a condition on this cannot lure it from a better one."""
+    return func.coalesce(column, None)
 
 
 def _values(camera: int, epoch: int, what: Occurrence, silenced: Silenced | None) -> dict[str, Any]:
@@ -94,31 +109,28 @@ def add_imported(connection: Connection, camera: int, epoch: int, happened: Sequ
         connection.execute(insert(events), [_values(camera, epoch, what, "imported") for what in happened])
 
 
-def close(connection: Connection, event: int, verdict: Verdict, note: str | None, now: float) -> None:
-    """Without a note, an earlier one stays."""
-    noted = {} if note is None else {"note": note or None}
-    connection.execute(update(events).where(events.c.id == event).values(status=verdict, closed=now, **noted))
-
-
-def reopen(connection: Connection, event: int) -> None:
-    connection.execute(update(events).where(events.c.id == event).values(status="open", closed=None))
-
-
 def get(connection: Connection, event: int) -> Event | None:
     row = connection.execute(_BY_ID, {"id": event}).first()
     return None if row is None else _event(row)
 
 
 def _matching(wanted: EventFilter, *, by_time: bool = False) -> Select[*tuple[Any, ...]]:
-    query = _ALL
-    for name in ("camera", "rule", "type", "label", "alarm", "status"):
+    """Alarms are few among the events, so a search for them goes through their own index, whatever else it asks."""
+    of_alarms = not by_time and (wanted.alarm or wanted.status is not None or wanted.acknowledged is not None)
+    query = _ALL.where(IS_ALARM, events.c.alarm == True) if of_alarms else _ALL  # noqa: E712
+    for name in ("camera", "rule", "type", "label", "alarm", "status", "priority"):
         if (value := getattr(wanted, name)) is not None:
-            # The database has no index for a function of a column, which keeps it on that of the time.
-            query = query.where((func.coalesce(events.c[name], None) if by_time else events.c[name]) == value)
+            query = query.where((unindexed(events.c[name]) if by_time or of_alarms else events.c[name]) == value)
+    time = unindexed(events.c.time) if of_alarms else events.c.time
     if wanted.since is not None:
-        query = query.where(events.c.time >= wanted.since)
+        query = query.where(time >= wanted.since)
     if wanted.until is not None:
-        query = query.where(events.c.time < wanted.until)
+        query = query.where(time < wanted.until)
+    if wanted.acknowledged is not None:
+        taken = unindexed(events.c.acknowledged).is_not(None)
+        query = query.where(unindexed(events.c.alarm), taken if wanted.acknowledged else ~taken)
+    if wanted.cameras is not None:
+        query = query.where(unindexed(events.c.camera).in_(wanted.cameras))
     return query.where(events.c.silenced.is_distinct_from("imported")) if wanted.live else query
 
 

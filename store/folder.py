@@ -20,11 +20,12 @@ class DataFolder:
         self.database = path / "watchline.db"
         self._thumbnails = path / "thumbnails"
         self.evidence = EvidenceFolder(path / "evidence")
+        self.media_roots = self._thumbnails, self.evidence.root
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder that holds other things may be shared on purpose, so there only our own entries are closed.
         if path.stat().st_uid == os.getuid() and not any(path.iterdir()):
             path.chmod(0o700)
-        for pictures in (self._thumbnails, self.evidence.root):
+        for pictures in self.media_roots:
             pictures.mkdir(mode=0o700, exist_ok=True)
         # SQLite gives its journal the mode of this file.
         self.database.touch(mode=0o600)

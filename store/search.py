@@ -1,6 +1,6 @@
 """Pages of what a rule finds in the past, and the times for which nobody can say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from watchline.rules.events import Event, events_of
 from watchline.rules.schema import TrackRule
 from watchline.store import coverage
 from watchline.store.past import Scope, events_in
+from watchline.store.retention import policy
 from watchline.store.tracks.reading import Place, TrackId
 from watchline.store.tracks.runs import EARLIEST, Run
 from watchline.vision.errors import InputError
@@ -101,17 +102,33 @@ def all_hits(scope: Scope, rule: TrackRule, most: int) -> Iterator[Hit]:
     return (hit for chosen in parts for hit in described(chosen))
 
 
-def gaps(scope: Scope, now: float) -> list[Gap]:
-    """When the cameras were not analysed, up to now. A range without a start begins when each first was."""
+def merged(found: Iterable[Gap]) -> list[Gap]:
+    """In order, with those of a camera that touch or overlap as one."""
+    joined: list[Gap] = []
+    for gap in sorted(found, key=lambda gap: (gap.camera, gap.start)):
+        if joined and joined[-1].camera == gap.camera and gap.start <= joined[-1].end:
+            joined[-1] = Gap(gap.camera, joined[-1].start, max(gap.end, joined[-1].end))
+        elif gap.start < gap.end:
+            joined.append(gap)
+    return joined
+
+
+def gaps(scope: Scope, now: float, kept: policy.Kept | None = "tracks") -> list[Gap]:
+    """When the cameras were not analysed, or those records have been deleted, up to now.
+
+    A range without a start begins when each camera was first analysed.
+    """
     found = []
     start, end = scope.start / 1000, min(scope.end / 1000, now)
     for camera in scope.cameras:
         intervals = coverage.analysed(scope.connection, camera, start, end)
         covered = start if scope.start > EARLIEST else intervals[0][0] if intervals else 0
+        if kept is not None:
+            found += [Gap(camera, *lost) for lost in policy.deleted(scope.connection, kept, camera, covered, end)]
         for since, until in intervals:
             if since > covered:
                 found.append(Gap(camera, covered, since))
             covered = max(covered, until)
         if covered < end and not (intervals and covered > now - REPORT_DELAY_SECONDS):
             found.append(Gap(camera, covered, end))
-    return found
+    return merged(found)

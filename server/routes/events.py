@@ -1,24 +1,24 @@
-"""Stored events, and the closing of alarms."""
+"""Stored events."""
 
-import time
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query
-from pydantic import BeforeValidator, Field, StringConstraints
+from fastapi import APIRouter, Query
+from pydantic import BeforeValidator, Field
 from sqlalchemy import Connection
 
 from watchline.rules.words import folded
-from watchline.server.access import Running
+from watchline.server.access import FilteringViewer, Running, Viewer
 from watchline.server.event_view import EventView, view
 from watchline.server.fields import Id, Name, Page, Paging, PathId, Strict, TimeRange
 from watchline.server.problems import found
 from watchline.store import events
-from watchline.store.events import Event, EventFilter, Status, Verdict
+from watchline.store.events import Event, EventFilter, Status
 
 router = APIRouter(prefix="/events", tags=["events"])
 
 
-def _as_spelt_here(word: Any) -> Any:
+def as_spelt_here(word: Any) -> Any:
     if isinstance(word, str):
         return folded(word).replace(" ", "_").replace("-", "_").replace("authorized", "authorised")
     return word
@@ -30,60 +30,34 @@ class EventChoice(Strict):
     type: Name | None = None
     label: Name | None = Field(default=None, alias="class")
     alarm: bool | None = None
-    status: Annotated[Status, BeforeValidator(_as_spelt_here)] | None = Field(
+    status: Annotated[Status, BeforeValidator(as_spelt_here)] | None = Field(
         default=None, description="Alarms that are open, or were closed as this."
     )
+    acknowledged: bool | None = Field(default=None, description="Alarms that somebody has taken, or nobody.")
+    priority: Annotated[Literal["low", "normal", "high", "critical"], BeforeValidator(as_spelt_here)] | None = None
 
     def as_filter(self, start: float | None = None, end: float | None = None) -> EventFilter:
-        return EventFilter(self.camera, self.rule_id, self.type, self.label, self.alarm, start, end, self.status)
+        same = {name: getattr(self, name) for name in EventChoice.model_fields.keys() - {"rule_id"}}
+        return EventFilter(rule=self.rule_id, since=start, until=end, **same)
 
 
 class EventQuery(Paging, TimeRange, EventChoice):
     pass
 
 
-class Closing(Strict):
-    status: Annotated[Verdict, BeforeValidator(_as_spelt_here)]
-    note: Annotated[str, StringConstraints(max_length=2000, pattern=r"^[\P{Cc}\t\r\n]*$")] | None = Field(
-        default=None, description="Unset, an earlier note stays."
-    )
-
-
-def _existing(connection: Connection, event: int) -> Event:
+def existing(connection: Connection, event: int) -> Event:
     return found(events.get(connection, event), f"event {event}")
 
 
-def _require_alarm(connection: Connection, event: int) -> None:
-    if not _existing(connection, event).what.alarm:
-        raise HTTPException(409, f"event {event} is no alarm")
-
-
 @router.get("")
-def list_events(runtime: Running, query: Annotated[EventQuery, Query()]) -> Page[EventView]:
+def list_events(runtime: Running, caller: FilteringViewer, query: Annotated[EventQuery, Query()]) -> Page[EventView]:
     """In commit order. With the last `cursor` that a client saw as `after`, it gets exactly what it has missed."""
+    wanted = replace(query.as_filter(*query.seconds), cameras=caller.cameras)
     with runtime.database.read() as connection:
-        return query.page(events.find(connection, query.as_filter(*query.seconds), query.window), view)
+        return query.page(events.find(connection, wanted, query.window), view)
 
 
 @router.get("/{event}")
-def get_event(runtime: Running, event: PathId) -> EventView:
+def get_event(runtime: Running, caller: Viewer, event: PathId) -> EventView:
     with runtime.database.read() as connection:
-        return view(_existing(connection, event))
-
-
-@router.post("/{event}/close")
-def close_alarm(runtime: Running, event: PathId, closing: Closing) -> EventView:
-    """Say what the alarm was. Closing it again corrects that."""
-    with runtime.database.write() as connection:
-        _require_alarm(connection, event)
-        events.close(connection, event, closing.status, closing.note, time.time())
-        return view(_existing(connection, event))
-
-
-@router.post("/{event}/reopen")
-def reopen_alarm(runtime: Running, event: PathId) -> EventView:
-    """Its note stays."""
-    with runtime.database.write() as connection:
-        _require_alarm(connection, event)
-        events.reopen(connection, event)
-        return view(_existing(connection, event))
+        return view(existing(connection, event))

@@ -13,13 +13,23 @@ from watchline.store.areas import ledger
 from watchline.store.areas.definition import Definition
 from watchline.store.counts import rule_made_ms
 from watchline.store.past import Scope, events_in
+from watchline.store.retention import policy
 from watchline.store.schema import events
+from watchline.store.times import iso
+from watchline.vision.errors import InputError
+
+
+def _require(connection: Connection, kept: policy.Kept, start: int) -> None:
+    """An area that began with a silent zero would be wrong until its next reset."""
+    if start < (horizon := policy.horizon(connection, kept)) * 1000:
+        raise InputError(f"start: the {kept} from before {iso(horizon)} have been deleted")
 
 
 def stored_steps(
     connection: Connection, definition: Definition, start: int, after_event: int | None = None
 ) -> ledger.Steps:
     """From the events that the lines raised since `start`, or from only those committed after a cursor."""
+    _require(connection, "events", start)
     found = [ledger.steps_of([], [])]
     for line in definition.lines:
         leads_in = events.c.details["direction"].as_string() == line.inward
@@ -40,6 +50,7 @@ def searched_steps(scope: Scope, definition: Definition) -> Iterator[ledger.Step
     for line in definition.lines:
         saved, drawn = rules.get(scope.connection, line.rule), rule_made_ms(scope.connection, line.rule)
         if saved and isinstance(saved.definition, Line) and scope.start < drawn:
+            _require(scope.connection, "tracks", scope.start)
             inward = next(code for code, name in DIRECTIONS.items() if name == line.inward)
             for _, marks in events_in(replace(scope, cameras=[saved.camera], end=drawn), saved.definition):
                 yield ledger.steps_of(marks["time"], np.where(marks["what"] == inward, ledger.IN, ledger.OUT))

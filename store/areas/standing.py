@@ -52,15 +52,10 @@ def _gaps(connection: Connection, area: Area, start: int, end: int, now: int) ->
             continue
         # Looking a little further back shows a camera to be alive whose last seconds are not yet on record.
         scope = Scope(connection, [line.camera], first - REPORT_DELAY_SECONDS * 1000, last)
-        lost = [(gap.start, gap.end) for gap in search.gaps(scope, now / 1000)] + records.lapses(connection, line.rule)
-        found += [(line.camera, max(since, first / 1000), min(until, last / 1000)) for since, until in lost]
-    merged: list[Gap] = []
-    for camera, since, until in sorted(found):
-        if merged and merged[-1].camera == camera and since <= merged[-1].end:
-            merged[-1] = Gap(camera, merged[-1].start, max(until, merged[-1].end))
-        elif since < until:
-            merged.append(Gap(camera, since, until))
-    return merged
+        lost = [(gap.start, gap.end) for gap in search.gaps(scope, now / 1000, "counts")]
+        lost += records.lapses(connection, line.rule)
+        found += [Gap(line.camera, max(since, first / 1000), min(until, last / 1000)) for since, until in lost]
+    return search.merged(found)
 
 
 def _last_set(connection: Connection, area: Area, time: int, zone: ZoneInfo) -> int:

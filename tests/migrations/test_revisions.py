@@ -15,7 +15,7 @@ def test_the_revisions_make_exactly_the_tables(tmp_path):
 def test_no_id_that_others_may_hold_can_be_reused(tmp_path):
     with closing(open_database(tmp_path / "w.db")) as database, database.read() as connection:
         made = dict(connection.exec_driver_sql("SELECT name, sql FROM sqlite_master").all())
-    assert all("AUTOINCREMENT" in made[table] for table in ("events", "cameras", "rules", "webhooks"))
+    assert all("AUTOINCREMENT" in made[table] for table in ("events", "cameras", "rules", "destinations"))
 
 
 def test_a_newer_database_is_refused(tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from tests.clips import write_clip
 from tests.rtsp import free_port
 from tests.servers import DOOR
-from watchline.store import cameras, webhooks
+from watchline.store import cameras, destinations
 
 
 def refused(reply):
@@ -108,7 +108,7 @@ def test_a_webhooks_secret_is_shown_once(api):
     assert api.items("webhooks") == [made]
     assert api.patch("webhooks/1", json={"url": made["url"], "enabled": False}).json() == made | {"enabled": False}
     with api.runtime.database.read() as connection:
-        assert (webhooks.get(connection, 1).url, webhooks.get(connection, 1).secret) == (url, secret)
+        assert (destinations.get(connection, 1).url, destinations.get(connection, 1).secret) == (url, secret)
     assert api.delete("webhooks/1").status_code == 204 and api.items("webhooks") == []
 
 

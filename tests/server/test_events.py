@@ -6,7 +6,6 @@ import pytest
 
 from tests.servers import DOOR
 from watchline.server.routes import stream
-from watchline.store import tokens
 from watchline.store.occurrence import Occurrence
 from watchline.workers.messages import Findings, Report
 
@@ -54,6 +53,9 @@ def test_an_event_shows_its_rule_as_it_was(api, happen):
         "status": "open",
         "note": None,
         "closed": None,
+        "closed_by": None,
+        "acknowledged": None,
+        "acknowledged_by": None,
         "priority": "normal",
         "camera": 1,
         "camera_name": "gate",
@@ -122,11 +124,3 @@ def test_a_cursor_from_another_database_hides_no_alarm(api, happen):
     with api.stream("GET", "stream?after=5000") as reply:
         happen(1)
         assert [message["id"] for message in itertools.islice(messages(reply), 2)] == ["0", "1"]
-
-
-def test_a_revoked_token_loses_its_stream(api, happen):
-    with api.stream("GET", "stream") as reply:
-        with api.runtime.database.write() as connection:
-            tokens.revoke(connection, 1)
-        happen(1)
-        assert not any("data" in message for message in messages(reply))

@@ -2,21 +2,25 @@ import base64
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
 import standardwebhooks
 
-from tests.rtsp import free_port
+from tests.destinations import port_that
 from tests.servers import Receiver, until
 from watchline.migrations import open_database
-from watchline.server.event_view import webhook_body
-from watchline.store import cameras, deliveries, events, webhooks
+from watchline.server.destination_fields import blank
+from watchline.server.event_view import as_json
+from watchline.store import cameras, deliveries, destinations, events
+from watchline.store.deliveries import GIVE_UP_SECONDS
 from watchline.store.occurrence import Occurrence
 from watchline.store.paging import EVERYTHING
 from watchline.vision.settings import AnalysisSettings
-from watchline.workers import delivery, posting
-from watchline.workers.delivery import GIVE_UP_SECONDS, TAKEN_SECONDS, Courier
+from watchline.workers import delivery
+from watchline.workers.delivery import TAKEN_SECONDS, Courier
+from watchline.workers.destinations import lane, posting
 
 
 class Office:
@@ -29,12 +33,12 @@ class Office:
         self.start()
 
     def start(self):
-        self.courier = Courier(self.database, webhook_body, lambda: self.now)
+        self.courier = Courier(self.database, as_json, lambda: self.now)
         self.courier.start()
 
-    def webhook(self, url):
+    def webhook(self, url, **fields):
         with self.database.write() as connection:
-            return webhooks.add(connection, url, 0)
+            return destinations.add(connection, replace(blank("webhook"), url=url, **fields), 0)
 
     def queue(self, count=1):
         with self.database.write() as connection:
@@ -110,17 +114,29 @@ def test_retry_after_is_seconds_or_a_date(header, seconds):
 
 
 def test_a_dead_destination_is_retried_for_a_day(office):
-    office.webhook(f"http://127.0.0.1:{free_port()}/")
-    office.alarm()
-    assert "cannot connect" in office.attempted(1).outcome
-    office.now += GIVE_UP_SECONDS - 1
-    assert office.attempted(2).state == "pending"
-    office.now += 60
-    until(lambda: office.log()[0].state == "failed")
+    with port_that("refuses") as port:
+        office.webhook(f"http://127.0.0.1:{port}/")
+        office.alarm()
+        assert office.attempted(1).outcome == "cannot connect: connection refused"
+        office.now += GIVE_UP_SECONDS - 1
+        assert office.attempted(2).state == "pending"
+        office.now += 60
+        until(lambda: office.log()[0].state == "failed")
+
+
+def test_a_heartbeat_is_tried_once_and_does_not_fill_the_log(office, monkeypatch):
+    monkeypatch.setattr(deliveries, "SIGNALS_KEPT", 3)
+    with Receiver(lambda message: (500, {})) as receiver:
+        office.webhook(receiver.url, heartbeat_seconds=60)
+        for beat in range(1, 6):
+            until(lambda beat=beat: [(e.id, e.state) for e in office.log()[-1:]] == [(beat, "failed")])
+            office.now += 60 if beat < 5 else 30
+    assert [event["type"] for event in receiver.events] == ["heartbeat"] * 5
+    assert [entry.id for entry in office.log()] == [3, 4, 5]
 
 
 def test_a_silent_destination_times_out(office, monkeypatch):
-    monkeypatch.setattr(posting, "ATTEMPT_SECONDS", 0.1)
+    monkeypatch.setattr(delivery, "ATTEMPT_SECONDS", 0.1)
     over = threading.Event()
     with Receiver(lambda message: over.wait() and (200, {})) as receiver:
         office.webhook(receiver.url)
@@ -140,7 +156,7 @@ def test_what_was_queued_but_never_sent_goes_out_after_a_restart(office):
 
 
 def test_neither_hanging_retries_nor_a_hanging_destination_hold_up_a_fresh_alarm(office, monkeypatch):
-    monkeypatch.setattr(posting, "ATTEMPT_SECONDS", 600)
+    monkeypatch.setattr(delivery, "ATTEMPT_SECONDS", 600)
     over = threading.Event()
     backlog = 50
     with (
@@ -152,7 +168,7 @@ def test_neither_hanging_retries_nor_a_hanging_destination_hold_up_a_fresh_alarm
         office.queue(backlog)
         office.now += TAKEN_SECONDS
         until(lambda: len(choking.requests) == delivery.RETRIES_AT_ONCE)
-        fresh = delivery.FRESH_AT_ONCE + 5
+        fresh = lane.FRESH_AT_ONCE + 5
         office.alarm(fresh)
         until(lambda: [entry.state for entry in office.log()] == ["pending"] * backlog + ["delivered"] * fresh)
         assert not any(entry.attempts for entry in office.log(2))

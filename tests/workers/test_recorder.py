@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from watchline.migrations import open_database
-from watchline.store import cameras, coverage, deliveries, events, webhooks
+from watchline.store import cameras, coverage, deliveries, destinations, events
 from watchline.store.events import EventFilter
 from watchline.store.folder import DataFolder
 from watchline.store.occurrence import Occurrence
@@ -23,7 +23,7 @@ class Site:
         self.recorder = Recorder(database, folder, self.hear)
         with database.write() as connection:
             cameras.add(connection, "gate", "sim://street", 0, analysis=AnalysisSettings())
-            webhooks.add(connection, "http://127.0.0.1:1/never-called", 0)
+            destinations.add(connection, destinations.Destination("webhook", "", "http://127.0.0.1:1/never-called"), 0)
         self.recorder.take_over(1)
 
     def hear(self, new, parcels):
