@@ -103,6 +103,7 @@ cdef class Scene:
             wipe(s)
             shrink(s)
             fit_light(s, &light)
+            s.murky = is_murky(&light)
             s.shake = find_shake(s, &light)
         return (
             light.gain, light.offset, light.shift, light.luma_noise, light.chroma_noise,
@@ -141,6 +142,8 @@ cdef class Scene:
             heal(s, ghost_seconds)
             find_shade(s)
             find_cast_shadows(s)
+            if s.murky:
+                keep_faint_bodies(s)
             keep_objects(s)
             set_thresholds(s)
             paint(s)

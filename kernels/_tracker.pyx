@@ -3,9 +3,13 @@
 include "vector.pxi"
 include "boxes.pxi"
 include "looks.pxi"
+include "traits.pxi"
 include "tracker_motion.pxi"
+include "tracker_trail.pxi"
 include "tracker_state.pxi"
+include "tracker_match.pxi"
 include "tracker_confirm.pxi"
+include "tracker_kin.pxi"
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
@@ -15,24 +19,17 @@ import numpy as np
 cdef enum:
     MAX_TRACKS = 1000
 
-# A gain is a log likelihood ratio: how much a fact speaks for a pair of track and detection.
-cdef float GATE = 10.5  # the most surprise that a match may have
-cdef float SCORE_GAIN = 5
-cdef float CONFIRMED_GAIN = 2
-cdef float BLOB_GAIN = -1
-cdef float LOOK_GAIN = 2
 cdef float DIRECT_SECONDS = 1  # a track hidden for longer continues only through a new one, once that is confirmed
-cdef float TENTATIVE_SECONDS = 0.35
-cdef float LOST_SECONDS = 4
+cdef float TENTATIVE_SECONDS = 0.35  # what has just appeared and is gone for this long was nothing
+cdef float LOST_SECONDS = 4  # after that, a link is more often wrong than right
+cdef float LOST_MOVER_SECONDS = 8  # a slow mover can blend in with water or a lawn for longer
 cdef float GONE_SECONDS = 0.5  # after leaving the picture
-cdef float REPORT_EVIDENCE = 0.6
-cdef float MISS_EVIDENCE = 0.15
-cdef float LINK_GATE = 10.5
-cdef float LINK_LOOK_GAIN = 5
-cdef float LINK_SPEED_GAIN = 0.5
-cdef float DUPLICATE_IOU = 0.5
-cdef float REST_SECONDS = 3
-cdef float BETTER_VIEW = 1.3
+cdef float REPORT_EVIDENCE = 0.6  # below it, weak detections are held back until a better one vouches for them
+cdef float MISS_EVIDENCE = 0.15  # lost with each frame unseen
+cdef float DUPLICATE_IOU = 0.5  # a detection that overlaps a track by more is a second one of the same object
+cdef float MOVER_HISTORY_SECONDS = 2.2  # before that, a new blob's track may have been following any scrap
+cdef float REST_SECONDS = 3  # longer than a walker hesitates
+cdef float BETTER_VIEW = 1.3  # each new thumbnail costs a JPEG
 
 REST = REST_SECONDS
 
@@ -59,17 +56,22 @@ cdef class Tracks:
             rescale_axis(&t.motion.x, &t.motion.width, width / self.width)
             rescale_axis(&t.motion.y, &t.motion.height, height / self.height)
             t.still_x, t.still_y = t.still_x * width / self.width, t.still_y * height / self.height
+            t.seen_x, t.seen_y = t.seen_x * width / self.width, t.seen_y * height / self.height
             for k in range(4):
                 t.first_box[k] *= height / self.height if k % 2 else width / self.width
+                t.last_box[k] *= height / self.height if k % 2 else width / self.width
+            t.trail.count = 0
         self.width, self.height = width, height
 
     def advance(self, double time):
+        cdef Track* t
         cdef int i
         if self.started and time <= self.time:
             return
         self.seconds = min(time - self.time, 60) if self.started else FULL_WEIGHT_SECONDS
         for i in range(self.count):
-            advance(&self.tracks[i].motion, self.seconds, self.tracks[i].seen < self.time)
+            t = &self.tracks[i]
+            advance(&t.motion, self.seconds, t.seen < self.time, 1 if t.walks else AGILITY)
         self.time, self.started = time, True
 
     def expected(self):
@@ -86,25 +88,30 @@ cdef class Tracks:
             out[i, 9] = t.seen - t.still_since
         return result
 
-    def gains(self, const float[:, ::1] detections, const float[:, ::1] looks):
+    def gains(self, const float[:, ::1] detections, const float[:, ::1] looks, const float[:, ::1] traits):
         """How much better than nothing each pair of track and detection is; 0 for no pair."""
+        cdef const Detection* found = <Detection*>&detections[0, 0]
+        cdef Track* t
         cdef int i, j
         for j in range(detections.shape[0]):
-            if not is_valid(<Detection*>&detections[j, 0]):
+            if not is_valid(&found[j]):
                 raise ValueError("a detection needs a finite box with an area, a score from 0 to 1, and a class")
         result = np.zeros((self.count, detections.shape[0]), np.float32)
         cdef float[:, ::1] out = result
         for i in range(self.count):
-            if self.time - self.seconds - self.tracks[i].seen <= DIRECT_SECONDS:
-                for j in range(detections.shape[0]):
-                    out[i, j] = max(
-                        gain(&self.tracks[i], <Detection*>&detections[j, 0], look_of(looks, j)), 0
-                    )
+            t = &self.tracks[i]
+            if self.time - self.seconds - t.seen > DIRECT_SECONDS:
+                continue
+            for j in range(detections.shape[0]):
+                if traits is None or not cannot_be(t, &found[j], <Traits*>&traits[j, 0]):
+                    out[i, j] = max(gain(t, &found[j], look_of(looks, j), self.time), 0)
+                    if self.unknown_label >= 0:
+                        out[i, j] = max(out[i, j], overlap_gain(t, &found[j]))
         return result
 
     def update(
-        self, const float[:, ::1] detections, const float[:, ::1] looks, const float[:, ::1] gains,
-        const int64_t[:] rows, const int64_t[:] columns,
+        self, const float[:, ::1] detections, const float[:, ::1] looks, const float[:, ::1] traits,
+        const float[:, ::1] gains, const int64_t[:] rows, const int64_t[:] columns,
     ):
         cdef int i, j, known = self.count, count = detections.shape[0]
         cdef const Detection* found = <Detection*>&detections[0, 0]
@@ -119,6 +126,8 @@ cdef class Tracks:
         for j in range(count):
             if owners[j] >= 0:
                 self.take(&self.tracks[<int>owners[j]], found, count, j, look_of(looks, j))
+                if traits is not None:
+                    note_traits(&self.tracks[<int>owners[j]], <Traits*>&traits[j, 0], self.seconds)
         for j in range(count):
             if owners[j] >= 0:
                 self.judge(&self.tracks[<int>owners[j]], found, count, j, points, views)
@@ -165,7 +174,7 @@ cdef class Tracks:
     cdef judge(self, Track* t, const Detection* found, int count, int j, list points, list views):
         """Confirm a track that was just seen, and report its points if it has earned them."""
         cdef float picture[4]
-        if not t.id and (t.label != BLOB or self.unknown_label >= 0) and deserves_id(t, self.time):
+        if not t.id and (t.label != BLOB or self.unknown_label >= 0) and deserves_id(t, self.height):
             self.confirm(t)
         if not t.id or (t.evidence < REPORT_EVIDENCE and found[j].score < STRONG):
             return
@@ -185,16 +194,17 @@ cdef class Tracks:
             views.append((t.id, (box[0], box[1], box[2], box[3])))
 
     cdef void confirm(self, Track* t) noexcept:
-        """Continue the lost track that fits best, or take a new id."""
-        cdef Track* lost = NULL
-        cdef float cost, best = LINK_GATE
-        cdef int i, late = 0
-        for i in range(self.count):
-            if self.tracks[i].id and self.tracks[i].reported < self.time - (self.time - t.born) / 2:
-                cost = link_cost(&self.tracks[i], t)
-                if cost < best and self.tracks[i].seen < self.time:
-                    lost, best = &self.tracks[i], cost
+        """Continue a known track, wait while it is only part of one, or take a new id."""
+        cdef float[4] picture = [0, 0, self.width, self.height]
+        cdef Track* lost = forerunner_of(t, self.tracks, self.count, picture)
+        cdef int i
+        if lost == NULL and self.unknown_label >= 0:
+            lost = kin_of(t, self.tracks, self.count, picture)
+            if lost != NULL and self.time - lost.seen < PRESENT_SECONDS and not supersedes(t, lost):
+                return
         t.evidence = MOST_EVIDENCE
+        if t.label == BLOB:
+            drop_points(t, self.time - MOVER_HISTORY_SECONDS)
         if lost == NULL:
             self.last_id += 1
             t.id = self.last_id
@@ -206,10 +216,7 @@ cdef class Tracks:
             t.label = lost.label
         for i in range(MAX_CLASSES):
             t.votes[i] += lost.votes[i]
-        while t.pending[late].time <= lost.reported:
-            late += 1
-        t.pending_count -= late
-        memmove(t.pending, t.pending + late, t.pending_count * sizeof(Point))
+        drop_points(t, lost.reported)
         lost.id, lost.seen = 0, -1e30
 
     cdef bytes report(self, Track* t):
@@ -220,12 +227,16 @@ cdef class Tracks:
             t.pending[k].colours[1] = largest(t.look + TONES + COLOURS, COLOURS)
             t.reported = t.pending[k].time
         t.pending_count = 0
+        box_of(&t.motion, t.last_box)
+        t.was_slow = is_slow(t)
         return PyBytes_FromStringAndSize(<char*>t.pending, count * sizeof(Point))
 
     cdef list drop_lost(self):
         cdef Track* t
         cdef int i = 0
         cdef bint over, outside
+        cdef float patience
+        cdef float[4] picture = [0, 0, self.width, self.height]
         ended = []
         while i < self.count:
             t = &self.tracks[i]
@@ -234,8 +245,9 @@ cdef class Tracks:
                 if t.seen - t.still_since <= REST_SECONDS:
                     t.evidence = max(t.evidence - MISS_EVIDENCE * min(self.seconds / FULL_WEIGHT_SECONDS, 1), -0.5)
             if t.id:
-                outside = not (0 <= t.motion.x.place <= self.width and 0 <= t.motion.y.place <= self.height)
-                over = self.time - t.reported > LOST_SECONDS or (outside and self.time - t.seen > GONE_SECONDS)
+                outside = not is_in_view(t, picture)
+                patience = LOST_MOVER_SECONDS if self.unknown_label >= 0 and may_blend_in(t) else LOST_SECONDS
+                over = self.time - t.reported > patience or (outside and self.time - t.seen > GONE_SECONDS)
             else:
                 over = self.time - t.seen > TENTATIVE_SECONDS or t.evidence < -0.1 or self.time - t.born > LOST_SECONDS
             if not over:
@@ -275,32 +287,3 @@ cdef float hidden_share(const Detection* found, int count, int j) noexcept nogil
         if k != j and found[k].score >= NEUTRAL:
             most = max(most, covered(found[j].box, found[k].box))
     return most
-
-
-cdef float gain(const Track* t, const Detection* d, const float* look) noexcept nogil:
-    cdef float total = GATE - surprise(&t.motion, d.box, doubt_of(d), 2 * GATE)
-    if total < -CONFIRMED_GAIN:
-        return 0
-    total += CONFIRMED_GAIN * (t.id != 0)
-    if d.label == BLOB:
-        total += BLOB_GAIN * (t.label != BLOB)
-    else:
-        total += SCORE_GAIN * (d.score - 1) - GATE / 2 * (t.label != BLOB and t.label != d.label)
-    if look != NULL and t.look_weight > 0:
-        total -= LOOK_GAIN * (look_distance(t.look, look) - 1)
-    return total
-
-
-cdef float link_cost(const Track* lost, const Track* t) noexcept nogil:
-    """How unlikely it is that the new track `t` is the lost one."""
-    cdef float box[4]
-    if lost.label != t.label and lost.label != BLOB and t.label != BLOB:
-        return LINK_GATE
-    box_of(&t.motion, box)
-    cdef float cost = surprise(&lost.motion, box, 2, 2 * LINK_GATE) + LINK_SPEED_GAIN * heavy_tail(
-        square(lost.motion.x.speed - t.motion.x.speed) / (lost.motion.x.speed_variance + t.motion.x.speed_variance)
-        + square(lost.motion.y.speed - t.motion.y.speed) / (lost.motion.y.speed_variance + t.motion.y.speed_variance)
-    )
-    if lost.look_weight > 0 and t.look_weight > 0:
-        cost += LINK_LOOK_GAIN * (look_distance(lost.look, t.look) - 1)
-    return cost

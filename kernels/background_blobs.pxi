@@ -16,6 +16,10 @@ cdef float DOUBT_SECONDS = 0.5  # how much more briefly
 cdef float TRUST_SECONDS = 3  # a background seen this long is not doubted
 cdef float LEAST_OPEN = 0.4  # the part of a still region's outline that must face background for a verdict
 
+cdef float BODY_SHARE = 0.05  # of the picture; a larger patch is more likely light
+cdef float BODY_MARKED = 0.04  # of its cells
+cdef float BODY_UNREST = 2
+
 cdef struct Outline:
     float seen, expected, noise  # summed contrast across it in the frame and in the model, and by chance
     int open_sides, sides  # cell sides that were compared, and all
@@ -111,6 +115,31 @@ cdef void heal(Shared s, float wait_seconds) noexcept nogil:
             count = flood(s, s.active[k])
             if is_ghost(s, count):
                 adopt_region(s, count)
+            release(s, count)
+
+
+cdef bint is_body(State* s, int count) noexcept nogil:
+    cdef int k, marked = 0
+    cdef float unrest = 0
+    for k in range(count):
+        marked += s.kind[s.region[k]] >= DARK
+        unrest += s.detail[s.region[k]].unrest
+    return 12 <= count < BODY_SHARE * s.rows * s.columns and marked > BODY_MARKED * count and unrest < BODY_UNREST * count
+
+
+cdef void keep_faint_bodies(Shared s) noexcept nogil:
+    """A small patch with something in it that light cannot explain is kept whole, at the risk of keeping a shadow."""
+    cdef int k, j, cell, count
+    for k in range(s.active_count):
+        s.pending[s.active[k]] = s.kind[s.active[k]] != CLEAR
+    for k in range(s.active_count):
+        if s.pending[s.active[k]]:
+            count = flood(s, s.active[k])
+            if is_body(s, count):
+                for j in range(count):
+                    cell = s.region[j]
+                    if brightness(s, s.seen.y[cell]) > DEEP_SHADOW * brightness(s, s.mixture[0].mean.y[cell]):
+                        s.kind[cell] = MARKED
             release(s, count)
 
 

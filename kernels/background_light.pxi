@@ -9,6 +9,9 @@ cdef float LUMA_FLOOR = 1.5  # standard deviations that compression alone reache
 cdef float CHROMA_FLOOR = 1.0
 cdef float GLARE = 12  # grey levels below black that a gain turns about, which keeps ratios tame in the dark
 cdef float NOISE_SHARE = 0.7  # of the picture's noise that every cell is allowed beyond what it has learned
+cdef float GREY_COLOUR = 0.6
+cdef float MURKY_NOISE = 1.7
+cdef float MURKY_LEVEL = 70
 cdef float LEAST_SHAKE = 0.03  # cells; the estimate's own error
 cdef float MOST_SHAKE = 1.5
 cdef float SHAKE_MARGIN = 1.5  # the estimate is cautious, and a turning camera moves some parts further
@@ -24,6 +27,7 @@ cdef struct Sample:
 cdef struct Light:
     float gain, offset  # seen = gain * background + offset
     float shift  # the mean change of luma that they make
+    float level  # median luma
     float luma_noise, chroma_noise
     float seen_colour, expected_colour  # median distance from grey
 
@@ -106,6 +110,7 @@ cdef vectorised fit_light(State* s, Light* light) noexcept nogil:
     for k in range(sample.count):
         total += fabsf((light.gain - 1) * sample.expected[k] + light.offset)
     light.shift = total / sample.count
+    light.level = median(sample.seen, sample.count, 1)
     light.seen_colour = median(sample.seen_colour, sample.count, 4)
     light.expected_colour = median(sample.expected_colour, sample.count, 4)
 
@@ -133,6 +138,10 @@ cdef float find_shake(State* s, const Light* light) noexcept nogil:
     determinant = xx * yy - xy * xy
     cdef float shift = sqrtf(square(yy * xe - xy * ye) + square(xx * ye - xy * xe)) / determinant
     return smaller(SHAKE_MARGIN * larger(shift - LEAST_SHAKE, 0), MOST_SHAKE)
+
+
+cdef inline bint is_murky(const Light* light) noexcept nogil:
+    return light.seen_colour < GREY_COLOUR or light.luma_noise > MURKY_NOISE or light.level < MURKY_LEVEL
 
 
 cdef void set_noise(State* s, float luma, float chroma) noexcept nogil:

@@ -69,6 +69,7 @@ cdef struct State "wl_background":
     uint32_t frame
     float black
     float luma_floor, chroma_floor  # the least variances in this frame
+    bint murky  # too grey or noisy to tell plain clothes from light by colour and texture
     int streaks  # pieces of what looked like rain in the last frame
     float shake  # how far, in cells, the frame may be off the model
     Plane y, u, v

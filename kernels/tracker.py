@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from watchline.kernels import _tracker
 from watchline.kernels.looks import LOOK_VALUES
+from watchline.kernels.movers import TRAIT_VALUES
 
 MAX_CLASSES = 16
 BLOB = -1
@@ -42,13 +43,22 @@ class Tracks:
         self._tracks.advance(time)
         return self._tracks.expected()
 
-    def step(self, time: float, detections: NDArray[np.float32], looks: NDArray[np.float32] | None) -> Step:
+    def step(
+        self,
+        time: float,
+        detections: NDArray[np.float32],
+        looks: NDArray[np.float32] | None,
+        traits: NDArray[np.float32] | None = None,
+    ) -> Step:
         """`detections` has rows of left, top, width, height, score from 0 to 1, and class."""
         if detections.shape[1:] != (6,) or (looks is not None and looks.shape != (len(detections), LOOK_VALUES)):
             raise ValueError("each detection needs six values, and a look if any has one")
+        if traits is not None and traits.shape != (len(detections), TRAIT_VALUES):
+            raise ValueError("each detection needs traits if any has them")
         self._tracks.advance(time)
-        gains = self._tracks.gains(detections, looks)
-        return Step(*self._tracks.update(detections, looks, gains, *linear_sum_assignment(gains, maximize=True)))
+        gains = self._tracks.gains(detections, looks, traits)
+        pairs = linear_sum_assignment(gains, maximize=True)
+        return Step(*self._tracks.update(detections, looks, traits, gains, *pairs))
 
     def finish(self) -> Step:
         return Step(*self._tracks.finish())

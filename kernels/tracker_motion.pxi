@@ -5,14 +5,15 @@ from libc.math cimport expf, fabsf, hypotf, logf, sqrtf
 
 cdef float PLACE_NOISE = 0.035  # of a detection's centre
 cdef float HEIGHT_NOISE = 0.06  # of its log height
-cdef float WIDTH_NOISE = 0.12
+cdef float WIDTH_NOISE = 0.12  # more, because of arms and legs
 cdef float ACCELERATION = 0.25  # sizes a second, gained in one second
 cdef float SPEED_CHANGE = 0.3  # the same, as a share of the speed
+cdef float AGILITY = 2.5  # how much more abruptly than a walker a vehicle or a blob changes its speed and its box
 cdef float UPRIGHT_DEPTH = 0.6  # what stands upright moves this much less up and down the picture than across
 cdef float HEIGHT_DRIFT = 0.08  # log height in one second
-cdef float WIDTH_DRIFT = 0.2
+cdef float WIDTH_DRIFT = 0.2  # more, because things turn
 cdef float COAST_SECONDS = 4  # a hidden object's expected speed fades over this time
-cdef float STILL_RADIUS = 0.1
+cdef float STILL_RADIUS = 0.1  # sizes; more than the box of something at rest wanders
 
 cdef struct Axis:
     float place, speed
@@ -60,11 +61,11 @@ cdef inline void advance_axis(Axis* a, float seconds, float noise) noexcept nogi
     a.speed_variance += noise * seconds
 
 
-cdef void advance(Motion* m, float seconds, bint hidden) noexcept nogil:
+cdef void advance(Motion* m, float seconds, bint hidden, float agility) noexcept nogil:
     cdef float size = size_of(m), speed = hypotf(m.x.speed, m.y.speed)
-    cdef float noise = square(ACCELERATION * size) + square(SPEED_CHANGE * speed)
+    cdef float noise = square(agility * ACCELERATION * size) + square(SPEED_CHANGE * speed)
     # What moves by many of its sizes also grows or shrinks quickly.
-    cdef float growth = 1 + square(speed / size / 2)
+    cdef float growth = (1 + square(speed / size / 2)) * square(agility)
     if hidden:
         m.x.speed *= expf(-seconds / COAST_SECONDS)
         m.y.speed *= expf(-seconds / COAST_SECONDS)

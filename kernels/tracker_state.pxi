@@ -10,11 +10,12 @@ cdef enum:
 cdef float STRONG = 0.5  # a weaker detection may continue a track, but not start one
 cdef float NEUTRAL = 0.3  # a weaker one counts against its track
 cdef float FULL_WEIGHT_SECONDS = 0.1  # frames closer than this repeat each other's evidence
-cdef float MOST_EVIDENCE = 1
-cdef float LOOK_SECONDS = 2
-cdef float TONE_NOISE = 9
-cdef float WEAK_DOUBT = 1.5
-cdef float BLOB_DOUBT = 2.5
+cdef float MOST_EVIDENCE = 1  # capped, so that a long track fades as quickly as a short one
+cdef float LOOK_SECONDS = 2  # a look follows the light and the pose this quickly
+cdef float TONE_NOISE = 9  # grey levels between two views of one object
+cdef float WEAK_DOUBT = 1.5  # a weak detection is also placed less well
+cdef float UPRIGHT = 1.65  # height over width
+cdef float BLOB_DOUBT = 2.5  # a blob lacks parts of its object, and may hold a shadow
 
 cdef struct Detection:
     float box[4]
@@ -33,13 +34,19 @@ cdef struct Track:
     int64_t id  # 0 until it is confirmed
     Motion motion
     float first_box[4]
+    float last_box[4]  # that was reported
+    bint walks  # its model gives upright boxes
+    bint was_slow  # then
     float still_x, still_y
+    float seen_x, seen_y
     double born, seen, recognised, reported, still_since
     int hits, misses, label
     float evidence, best_view
+    float softness  # the share of its latest detections that glowed
     float votes[MAX_CLASSES]
     float look[LOOK]
     float look_weight
+    Trail trail
     int pending_count
     Point pending[MAX_PENDING]
 
@@ -96,9 +103,11 @@ cdef void observe(Track* t, const Detection* d, const float* look, double time, 
     cdef float weight = min(seconds / FULL_WEIGHT_SECONDS, 1)
     if t.hits:
         correct(&t.motion, d.box, doubt_of(d))
-    t.hits, t.seen = t.hits + 1, time
+    t.hits, t.seen, t.seen_x, t.seen_y = t.hits + 1, time, t.motion.x.place, t.motion.y.place
     if d.label != BLOB:
         t.recognised = time
+        if t.hits == 1 or d.label == t.label:
+            t.walks = d.box[3] > UPRIGHT * d.box[2]
     vote(t, d, weight)
     t.evidence = max(t.evidence + (d.score - NEUTRAL) * weight, -MOST_EVIDENCE / 2)
     if t.id:
@@ -107,6 +116,12 @@ cdef void observe(Track* t, const Detection* d, const float* look, double time, 
         blend_look(t, look, seconds * max(d.score * square(max(1 - 2 * hidden, 0)), 0.01), LOOK_SECONDS)
     if hypotf(t.motion.x.place - t.still_x, t.motion.y.place - t.still_y) > STILL_RADIUS * size_of(&t.motion):
         t.still_x, t.still_y, t.still_since = t.motion.x.place, t.motion.y.place, time
+
+
+cdef void note_traits(Track* t, const Traits* traits, float seconds) noexcept nogil:
+    t.softness += ((traits.glow > SOFT_GLOW) - t.softness) * min(max(seconds / LOOK_SECONDS, <float>1 / t.hits), 1)
+    if not t.id:
+        extend_trail(&t.trail, traits, t.seen - t.born, t.hits, t.misses)
 
 
 cdef void keep_point(Track* t, double time, float score, float width, float height) noexcept nogil:
@@ -122,6 +137,31 @@ cdef void keep_point(Track* t, double time, float score, float width, float heig
     for k in range(4):
         point.box[k] /= height if k % 2 else width
     point.time, point.score = time, score
+
+
+cdef void drop_points(Track* t, double until) noexcept nogil:
+    cdef int count = 0
+    while count < t.pending_count and t.pending[count].time <= until:
+        count += 1
+    t.pending_count -= count
+    memmove(t.pending, t.pending + count, t.pending_count * sizeof(Point))
+
+
+cdef inline bint has_left(const Axis* a, const Extent* e, float end) noexcept nogil:
+    """A blob, or the box of a large vehicle, shrinks against the picture's edge, so its centre never gets beyond that."""
+    cdef float half = expf(e.log) / 2
+    return a.place + half > end and a.speed > half or a.place - half < 0 and a.speed < -half
+
+
+cdef inline bint is_in_view(const Track* t, const float* picture) noexcept nogil:
+    cdef const Motion* m = &t.motion
+    if t.label == BLOB or not is_upright(t):
+        return not has_left(&m.x, &m.width, picture[2]) and not has_left(&m.y, &m.height, picture[3])
+    return 0 <= m.x.place <= picture[2] and 0 <= m.y.place <= picture[3]
+
+
+cdef inline bint is_upright(const Track* t) noexcept nogil:
+    return t.walks or t.motion.height.log - t.motion.width.log > logf(UPRIGHT)
 
 
 cdef inline float travelled(const Track* t) noexcept nogil:

@@ -57,7 +57,7 @@ class Analyzer:
         self._settings = settings
         self._tracker = Tracker(self.classes, (1, 1))
         self._finders: dict[int, Finder] | None = None
-        self._movers = Movers((1, 1), None)
+        self._movers = Movers((1, 1), self.classes, settings.overhead)
         self._due = self._light_due = -np.inf
 
     def use_profile(self, profile: Profile) -> None:
@@ -78,11 +78,16 @@ class Analyzer:
         tracks = expected[expected[:, UNSEEN_SECONDS] <= SEARCH_SECONDS]
         foreground = background.apply(frame, tracks[tracks[:, CONFIRMED] > 0, :4])
         self.sight = Sight(frame, foreground, background, light)
+        if background.age_seconds == 0:
+            self._movers.forget_people()
         if foreground.disturbed or not (len(tracks) or len(foreground.blobs)):
             return self._tracker.step(frame.time, _NO_DETECTIONS)
-        detections = self._detect(self.sight, tracks)
+        detections, traits = self._detect(self.sight, tracks)
         looks = palette(frame.full_range).looks(frame.y, frame.u, frame.v, foreground.mask, detections)
-        return self._tracker.step(frame.time, detections, looks, frame)
+        update = self._tracker.step(frame.time, detections, looks, frame, traits)
+        if len(update.points):
+            self._movers.note_people(frame.time, detections, foreground.blobs)
+        return update
 
     def finish(self) -> TrackUpdate:
         """End every open track. Frames may follow."""
@@ -100,7 +105,7 @@ class Analyzer:
         last = self.sight
         if last is None or last.frame.size != frame.size:
             self._tracker.resize(frame.size)
-            self._finders = None
+            self._finders, self._movers = None, Movers(frame.size, self.classes, self._settings.overhead)
             return Background(frame.size), light_of(frame)
         if frame.time < self._light_due and not last.foreground.disturbed:
             return last.background, last.light
@@ -109,10 +114,10 @@ class Analyzer:
             self._finders = None
         return last.background, light
 
-    def _detect(self, sight: Sight, tracks: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _detect(self, sight: Sight, tracks: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         if self._finders is None:
             self._finders = self._make_finders(sight)
-            self._movers = Movers(sight.frame.size, self._profile.perspectives.get("person"))
+            self._movers.use_perspective(self._profile.perspectives.get("person"))
         foreground, at_rest = sight.foreground, resting.is_resting(tracks)
         claims = tracks[at_rest | ((tracks[:, LABEL] != BLOB) & (tracks[:, UNSEEN_SECONDS] < 1e-3))]
         pieces = unclaimed(foreground.cells, foreground.blobs, claims)
@@ -128,9 +133,7 @@ class Analyzer:
                 parts.append(np.full((len(boxes), 6), label, np.float32))
                 parts[-1][:, :5] = boxes
         found = one_each(np.concatenate(parts))
-        return (
-            np.concatenate([found, self._movers.find(sight.frame, foreground, pieces, found)]) if len(pieces) else found
-        )
+        return self._movers.find(foreground, pieces, found, tracks)
 
     def _make_finders(self, sight: Sight) -> dict[int, Finder]:
         profile = self._profile

@@ -56,6 +56,8 @@ class Foreground:
     """
     disturbed: bool
     """The whole picture changed, as in a flash or when the camera is moved. The rest is then empty."""
+    difference: NDArray[np.int16]
+    """The frame's luma less the background's, laid out and reused like the mask. It is valid only in and near that."""
 
 
 class Background:
@@ -93,6 +95,11 @@ class Background:
             self._scene.hold(hold)
         self._learn(seconds)
         return self._foreground(blobs)
+
+    @property
+    def age_seconds(self) -> float:
+        """For how long the model has learned since it last started again."""
+        return self._age_seconds
 
     def absorb(self, box: Iterable[float]) -> None:
         """Make background of what the last frame showed within left, top, width and height."""
@@ -159,4 +166,4 @@ class Background:
     def _foreground(self, blobs: NDArray[np.float32] | None = None, disturbed: bool = False) -> Foreground:
         planes = self._scene.planes
         blobs = np.zeros((0, 6), np.float32) if blobs is None else blobs
-        return Foreground(planes["mask"], planes["share"].copy(), blobs, disturbed)
+        return Foreground(planes["mask"], planes["share"].copy(), blobs, disturbed, planes["difference"])

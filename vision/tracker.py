@@ -32,13 +32,15 @@ class Tracker:
         detections: NDArray[np.float32],
         looks: NDArray[np.float32] | None = None,
         frame: Frame | None = None,
+        traits: NDArray[np.float32] | None = None,
     ) -> TrackUpdate:
         """Take one frame's detections: rows of left, top, width and height in pixels, score from 0 to 1, and class.
 
-        `looks` tell objects apart and give their colours. With a `frame`, tracks get thumbnails.
+        `looks` tell objects apart and give their colours. With a `frame`, tracks get thumbnails. Without
+        the `traits` of `kernels.movers`, no blob is believed to be an object.
         """
         self._time = time
-        step = self._tracks.step(time, detections, looks)
+        step = self._tracks.step(time, detections, looks, traits)
         return self._update(step, [Thumbnail(track, time, thumbnail(frame, box)) for track, box in step.views if frame])
 
     def finish(self) -> TrackUpdate:
