@@ -7,7 +7,7 @@ import cv2
 from sqlalchemy import Connection
 
 from watchline.migrations import open_database
-from watchline.server.event_view import webhook_body
+from watchline.server.event_view import as_json
 from watchline.server.feed import Feed
 from watchline.server.settings import Settings
 from watchline.store.database import Database
@@ -17,6 +17,7 @@ from watchline.store.folder import DataFolder
 from watchline.store.tracks import cache
 from watchline.workers import importing
 from watchline.workers.delivery import Courier
+from watchline.workers.janitor import Janitor
 from watchline.workers.jobs import JobRunner
 from watchline.workers.learning.tutor import Tutor
 from watchline.workers.messages import MOVED
@@ -31,7 +32,8 @@ class Runtime:
         """Called with each committed event, in the recorder's thread. They must neither block nor raise."""
         cache.set_size(settings.search_cache_mb)
         self.feed = Feed()
-        self.courier = Courier(database, webhook_body)
+        self.courier = Courier(database, as_json)
+        self.janitor = Janitor(database, folder)
         self.recorder = Recorder(database, folder, self._announce, settings.time_zone)
         self.jobs = JobRunner(database)
         # OpenCV's count respects a container's CPU quota, which Python's does not.
@@ -44,7 +46,7 @@ class Runtime:
         """Each part stops before the one that takes its results, so the last tracks and alarms get through."""
         importing.tidy(self.database, self.folder)
         with ExitStack() as parts:
-            for part in (self.courier, self.recorder, self.supervisor, self.jobs, self.tutor):
+            for part in (self.courier, self.recorder, self.supervisor, self.jobs, self.tutor, self.janitor):
                 part.start()
                 parts.callback(part.stop)
             yield
@@ -55,6 +57,7 @@ class Runtime:
         with self.database.write() as connection:
             yield connection
         self.supervisor.refresh()
+        self.feed.notify()
 
     def _announce(self, events: Sequence[Event], parcels: Sequence[Parcel]) -> None:
         self.courier.send(parcels)

@@ -85,11 +85,11 @@ def serve(
 
 
 def first_token(runtime: Runtime) -> str | None:
-    """Make sure that there is a token. Returns it if it was made just now."""
+    """Make sure that there is an admin. Returns the token, if one was made just now."""
     with runtime.database.write() as connection:
         if runtime.settings.admin_token is not None:
             tokens.preset(connection, runtime.settings.admin_token.get_secret_value(), time.time())
-        return None if tokens.find(connection) else tokens.create(connection, tokens.FIRST, time.time())
+        return None if tokens.has_admin(connection) else tokens.create(connection, tokens.FIRST, time.time())
 
 
 def _log_camera_event(event: Event) -> None:

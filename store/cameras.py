@@ -1,5 +1,6 @@
 """Cameras, and who may write their results."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,8 +71,9 @@ def get(connection: Connection, camera: int) -> Camera | None:
     return None if row is None else _camera(row)
 
 
-def find(connection: Connection, window: Window = EVERYTHING) -> list[Camera]:
-    return [_camera(row) for row in connection.execute(window.apply(_PRESENT, cameras.c.id))]
+def find(connection: Connection, window: Window = EVERYTHING, among: Collection[int] | None = None) -> list[Camera]:
+    query = _PRESENT if among is None else _PRESENT.where(cameras.c.id.in_(among))
+    return [_camera(row) for row in connection.execute(window.apply(query, cameras.c.id))]
 
 
 def save(connection: Connection, camera: Camera) -> None:

@@ -1,6 +1,6 @@
 """Where each camera stands in learning its scene: the profile in use, its rounds, and whether it was moved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -57,6 +57,10 @@ class Learning:
     def lessons(self) -> tuple[Lesson, ...]:
         lights = () if self.frozen else LIGHTS
         return tuple(next_lesson(light, self.generation, self.rounds.get(light, Rounds())) for light in lights)
+
+    def having_learned(self, lights: Iterable[Light], now: float) -> "Learning":
+        """Models from elsewhere stand for the first, hurried rounds."""
+        return replace(self, rounds=self.rounds | {light: Rounds(2, 2, now) for light in lights})
 
     def using(self, profile: int | None) -> "Learning":
         return replace(self, profile=profile, generation=self.generation + 1)

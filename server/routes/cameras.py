@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from watchline.server import learning_view
-from watchline.server.access import Running
+from watchline.server.access import Admin, FilteringViewer, Running, Viewer
 from watchline.server.fields import API, Name, Page, Paging, PathId, Strict, Time, TimeRange, Url
 from watchline.server.learning_view import LearningView
 from watchline.server.playback import PlaybackTemplate
@@ -152,14 +152,14 @@ def _enforce_masks(runtime: Runtime, camera: int) -> None:
 
 
 @router.get("")
-def list_cameras(runtime: Running, paging: Annotated[Paging, Query()]) -> Page[CameraView]:
+def list_cameras(runtime: Running, caller: FilteringViewer, paging: Annotated[Paging, Query()]) -> Page[CameraView]:
     with runtime.database.read() as connection:
-        listed, states = cameras.find(connection, paging.window), learning.by_camera(connection)
+        listed, states = cameras.find(connection, paging.window, caller.cameras), learning.by_camera(connection)
     return paging.page(listed, lambda camera: _view(runtime, camera, states.get(camera.id)))
 
 
 @router.post("", status_code=201)
-def add_camera(runtime: Running, new: NewCamera, response: Response, check: Check = True) -> CameraView:
+def add_camera(runtime: Running, caller: Admin, new: NewCamera, response: Response, check: Check = True) -> CameraView:
     """A camera that is down is accepted, and retried for ever."""
     fields = dict(new)
     for name in ("url", "main_url"):
@@ -174,13 +174,15 @@ def add_camera(runtime: Running, new: NewCamera, response: Response, check: Chec
 
 
 @router.get("/{camera}")
-def get_camera(runtime: Running, camera: PathId) -> CameraView:
+def get_camera(runtime: Running, caller: Viewer, camera: PathId) -> CameraView:
     with runtime.database.read() as connection:
         return _view(runtime, existing(connection, camera), learning.get(connection, camera))
 
 
 @router.patch("/{camera}")
-def change_camera(runtime: Running, camera: PathId, change: CameraChange, check: Check = True) -> CameraView:
+def change_camera(
+    runtime: Running, caller: Admin, camera: PathId, change: CameraChange, check: Check = True
+) -> CameraView:
     """New streams, masks or settings end the open tracks and reconnect.
 
     Once it has answered, no picture is shown or written without the new masks.
@@ -208,11 +210,11 @@ def change_camera(runtime: Running, camera: PathId, change: CameraChange, check:
             learning.note_new_masks(connection, camera, time.time())
     if remasked:
         _enforce_masks(runtime, camera)
-    return get_camera(runtime, camera)
+    return get_camera(runtime, caller, camera)
 
 
 @router.delete("/{camera}", status_code=204)
-def remove_camera(runtime: Running, camera: PathId) -> None:
+def remove_camera(runtime: Running, caller: Admin, camera: PathId) -> None:
     """Its rules and profiles go with it. Its events and tracks stay."""
     with runtime.reconfigure() as connection:
         cameras.remove(connection, existing(connection, camera).id, time.time())
@@ -221,9 +223,9 @@ def remove_camera(runtime: Running, camera: PathId) -> None:
 
 
 @router.get("/{camera}/still", response_class=Response, responses=JPEG)
-def get_still(runtime: Running, camera: PathId) -> Response:
+def get_still(runtime: Running, caller: Viewer, camera: PathId) -> Response:
     """The current picture, at its full size. 409 while there is none."""
-    health = get_camera(runtime, camera).health
+    health = get_camera(runtime, caller, camera).health
     jpeg = runtime.supervisor.still(camera)
     if jpeg is None:
         raise HTTPException(409, f"camera {camera} has no picture: {health.reason or f'it is {health.state}'}")
@@ -231,7 +233,7 @@ def get_still(runtime: Running, camera: PathId) -> Response:
 
 
 @router.get("/{camera}/coverage")
-def get_coverage(runtime: Running, camera: PathId, period: Annotated[TimeRange, Query()]) -> Coverage:
+def get_coverage(runtime: Running, caller: Viewer, camera: PathId, period: Annotated[TimeRange, Query()]) -> Coverage:
     """When the camera was really analysed. Without a range, in the last 24 hours."""
     start, end = period.seconds
     end = time.time() if end is None else end

@@ -108,9 +108,11 @@ def upload_profile(
         state = _state(connection, camera)
         with about("body"):
             profile = profiles.add(connection, camera, content, "uploaded", state.profile, time.time())
-        _use(connection, state, profile)
-        response.headers["Location"] = f"{API}/cameras/{camera}/profiles/{profile}"
-        return _view(_saved(connection, camera, profile), profile)
+        saved = _saved(connection, camera, profile)
+        lights = {light for each in saved.summary["adapted"].values() for light in each}
+        _use(connection, state.having_learned(lights, time.time()), profile)
+    response.headers["Location"] = f"{API}/cameras/{camera}/profiles/{profile}"
+    return _view(saved, profile)
 
 
 @router.get("/profiles/{profile}")

@@ -97,6 +97,7 @@ def test_a_taught_class_is_tracked_once_its_profile_is_uploaded(tmp_path):
 def test_upload_download_roll_back_and_choose(api):
     first, second = promote(api, lesson_by_day(api)), upload(api, TAUGHT)
     assert (second["origin"], second["replaced"], second["taught"]) == ("uploaded", first, ["guard"])
+    assert lesson_by_day(api).start > time.time() + 3000
     assert list(Profile.load(api.get(f"cameras/1/profiles/{second['id']}/file").content).taught) == ["guard"]
     assert [api.post("cameras/1/learning/rollback").json().get("profile", 409) for _ in range(3)] == [first, None, 409]
     assert api.patch("cameras/1/learning", json={"profile": first}).json()["profile"] == first
