@@ -72,9 +72,7 @@ def declared_needs(router: APIRouter) -> Iterator[tuple[APIRoute, Need]]:
     for context in iter_route_contexts(router.routes):
         route = context.original_route
         parameters = route.dependant.dependencies if isinstance(route, APIRoute) else []
-        needs = [parameter.call for parameter in parameters if isinstance(parameter.call, Need)] or [
-            Need("admin")
-        ]  # ROLLOUT
+        needs = [parameter.call for parameter in parameters if isinstance(parameter.call, Need)]
         if not isinstance(route, APIRoute) or len(needs) != 1:
             raise TypeError(f"{context.name} at {context.path} must declare one role, as in `caller: Viewer`")
         yield route, needs[0]

@@ -90,7 +90,7 @@ def ready(runtime: Running) -> dict[str, str]:
         raise HTTPException(503, f"alarms are waiting, because nothing can be stored: {runtime.recorder.fault}")
     if runtime.supervisor.fault or not runtime.supervisor.running:
         raise HTTPException(503, "cameras cannot be handed to workers: see the server's log")
-    return {"status": "ok"}
+    return {"status": "ok"} | ({"warning": low} if (low := runtime.janitor.warning) else {})
 
 
 def create_app(runtime: Runtime) -> FastAPI:

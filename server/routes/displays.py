@@ -13,7 +13,7 @@ from watchline.server.fields import API, Id, Name, Page, Paging, PathId, Strict,
 from watchline.server.problems import about, found
 from watchline.server.routes import areas
 from watchline.server.routes.counts import Bucketed
-from watchline.store import displays
+from watchline.store import displays, simulated
 from watchline.store.areas import records
 from watchline.vision.errors import InputError
 
@@ -112,4 +112,4 @@ def get_display_numbers(runtime: Running, display: WallDisplay, query: Annotated
             for number in display.areas
             if (area := records.get(connection, number))
         ]
-        return Numbers(name=display.name, simulated_until=None, areas=shown)  # PENDING
+        return Numbers(name=display.name, simulated_until=simulated.until(connection), areas=shown)

@@ -27,7 +27,7 @@ from watchline.server.problems import about
 from watchline.server.routes.users import Password
 from watchline.server.runtime import Runtime
 from watchline.server.throttle import Throttle
-from watchline.store import sessions, tokens, users
+from watchline.store import sessions, simulated, tokens, users
 from watchline.store.audit import Deed
 from watchline.store.callers import Caller, Role
 from watchline.store.paging import Window
@@ -92,7 +92,7 @@ def _view(runtime: Runtime, caller: Caller) -> SignedIn:
             time_zone=runtime.settings.time_zone,
             version=_VERSION,
             has_users=bool(users.find(connection, Window(limit=1))),
-            simulated_until=None,  # PENDING
+            simulated_until=simulated.until(connection),
         )
 
 
