@@ -81,6 +81,3 @@ def view(event: Event) -> EventView:
 
 def as_json(event: Event) -> dict[str, Any]:
     return view(event).model_dump(mode="json")
-
-
-webhook_body = as_json

@@ -5,6 +5,7 @@ import http.server
 import json
 import re
 import secrets
+import shutil
 import socket
 import subprocess
 import threading
@@ -46,7 +47,7 @@ def port_that(does):
 def certificate(folder):
     """Self-signed, as a VMS has it when new. Returns its file and that of its key."""
     files = folder / "certificate.pem", folder / "key.pem"
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=localhost".split()
+    options = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", "/CN=localhost"]
     subprocess.run(
         [program("openssl"), *options, "-out", files[0], "-keyout", files[1]], check=True, capture_output=True
     )
@@ -57,7 +58,8 @@ class Mosquitto:
     """It lets in USER, who may use every topic but `private/#`."""
 
     def __init__(self, folder):
-        self._program, self.port, self.tls_port = program("mosquitto"), free_port(), free_port()
+        found = shutil.which("mosquitto", path="/usr/sbin") or program("mosquitto")
+        self._program, self.port, self.tls_port = found, free_port(), free_port()
         self.url, self._settings = f"mqtt://127.0.0.1:{self.port}", folder / "mosquitto.conf"
         subprocess.run([program("mosquitto_passwd"), "-b", "-c", folder / "users", USER, PASSWORD], check=True)
         (folder / "rights").write_text(f"user {USER}\ntopic deny private/#\ntopic readwrite #\n")

@@ -23,7 +23,7 @@ from watchline.store.destinations import Destination, Source
 from watchline.store.events import Event
 from watchline.store.times import iso
 from watchline.workers.destinations.lane import Lane
-from watchline.workers.destinations.sender import Message, Outcome
+from watchline.workers.destinations.sender import Message, Outcome, tls_context
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -59,6 +59,7 @@ class Courier:
         # Name look-ups run in the default pool, and those of a dead name server must not fill it.
         self._loop.set_default_executor(ThreadPoolExecutor(256))
         self._store_thread = ThreadPoolExecutor(1)
+        tls_context("http", True)  # Loading the certificates is slow and can fail, so it is done before any alarm.
         self._lanes: dict[int, Lane] = {}
         self._retrying: set[int] = set()
         self._tended = -math.inf

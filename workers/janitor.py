@@ -58,6 +58,9 @@ class Janitor:
     def free_bytes(self) -> int:
         return shutil.disk_usage(self._folder.evidence.root).free
 
+    def disk_bytes(self) -> int:
+        return shutil.disk_usage(self._folder.evidence.root).total
+
     def sweep(self) -> None:
         """Delete by age. It can take long, so it keeps an eye on the disk meanwhile."""
         for steps in (self._old_media(), purge.everything(self._database, self._clock())):

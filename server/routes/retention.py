@@ -5,8 +5,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from watchline.server.access import Admin, Running
 from watchline.server.fields import Time
+from watchline.server.problems import about
 from watchline.store.retention import policy
 from watchline.store.retention.policy import Kept, Policy
+from watchline.vision.errors import InputError
 
 router = APIRouter(prefix="/retention", tags=["retention"])
 
@@ -44,6 +46,12 @@ def get_retention(runtime: Running, caller: Admin) -> RetentionView:
 @router.patch("")
 def change_retention(runtime: Running, caller: Admin, change: Policy) -> RetentionView:
     """Fields that are left out stay as they are. What a shorter period no longer covers is deleted at once."""
+    with about("min_free_gb"):
+        # Megabytes typed for gigabytes would delete every picture.
+        if "min_free_gb" in change.model_fields_set and change.min_free_gb >= (
+            size := runtime.janitor.disk_bytes() / 1e9
+        ):
+            raise InputError(f"the whole disk has only {size:.0f} GB")
     with runtime.database.write() as connection:
         policy.save(connection, policy.get(connection).policy.model_copy(update=change.model_dump(exclude_unset=True)))
     runtime.janitor.wake()

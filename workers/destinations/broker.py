@@ -48,7 +48,7 @@ class Broker:
         if destination.options["username"] is not None:
             client.username_pw_set(destination.options["username"], destination.secret)
         if self._url.scheme == "mqtts":
-            client.tls_set_context(tls_context(destination.options["verify_tls"]))
+            client.tls_set_context(tls_context("mqtt", destination.options["verify_tls"]))
         if will_topic is not None:
             client.will_set(will_topic, "offline", qos=1, retain=True)
         client.on_socket_open = _prepare_socket

@@ -29,7 +29,7 @@ class HttpSender(Sender):
     def __init__(self, destination: Destination) -> None:
         super().__init__(destination)
         self._client = httpx.AsyncClient(
-            verify=tls_context(destination.options.get("verify_tls", True)),
+            verify=tls_context("http", destination.options.get("verify_tls", True)),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=4),
             timeout=None,
             # A compressed answer could grow past any limit on its size.

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import httpx
 
@@ -67,7 +67,8 @@ class Sender(ABC):
 
 
 @cache
-def tls_context(verify: bool) -> ssl.SSLContext:
+def tls_context(protocol: Literal["http", "mqtt"], verify: bool) -> ssl.SSLContext:
+    """One for each protocol, because the HTTP library sets its own name in the context."""
     return httpx.create_ssl_context(verify=verify)
 
 
