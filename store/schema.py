@@ -47,6 +47,7 @@ cameras = _numbered(
     Column("enabled", Boolean, nullable=False),
     Column("analysis", JSON, nullable=False),
     Column("privacy_masks", JSON, nullable=False, default=[]),
+    Column("ignore_areas", JSON, nullable=False, default=[]),
     Column("evidence", JSON, nullable=False, default={}),
     # Added by --camera, and not changed through the API since.
     Column("given", Boolean, nullable=False, default=False),
