@@ -59,6 +59,7 @@ def upgrade() -> None:
         sa.Column("enabled", sa.Boolean(), nullable=False),
         sa.Column("analysis", sa.JSON(), nullable=False),
         sa.Column("privacy_masks", sa.JSON(), nullable=False),
+        sa.Column("ignore_areas", sa.JSON(), nullable=False),
         sa.Column("evidence", sa.JSON(), nullable=False),
         sa.Column("given", sa.Boolean(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False),
