@@ -149,6 +149,8 @@ def pack(points_array, const int64_t[::1] starts, int64_t base_time, pieces_arra
             if count:
                 piece.first_time, piece.last_time = points.time - base_time, points[count - 1].time - base_time
                 piece.look = points[count - 1].look
+            if piece.end_known != STILL_OPEN:
+                piece.look.flags |= points[count].look.flags & INTERRUPTED
             if count > 1:
                 before.time -= points[1].time - points.time  # an ordinary first step packs better than one of 0
             parts = (count + SEGMENT_POINTS - 1) // SEGMENT_POINTS
@@ -194,7 +196,7 @@ def unpack_pieces(bytes packed, const int64_t[::1] wanted, out_array):
                 break
             if piece.end_known != STILL_OPEN:
                 memset(out + rows, 0, sizeof(Point))
-                out[rows].track, out[rows].look.flags = piece.track, ENDS
+                out[rows].track, out[rows].look.flags = piece.track, ENDS | piece.look.flags & INTERRUPTED
                 out[rows].time = out[rows].known = block.base_time + piece.end_known
                 rows += 1
     return -1 if count < 0 else rows

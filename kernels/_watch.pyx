@@ -47,7 +47,7 @@ cdef class Watcher:
     cdef Marks marks
     cdef Watch* watches  # of the tracks that may get more points
     cdef Py_ssize_t watch_count, watch_room, cursor
-    cdef object arrays
+    cdef object arrays, openings
     cdef Maps maps
     cdef bint mapped
 
@@ -65,6 +65,10 @@ cdef class Watcher:
 
     def set_labels(self, bytes passing):
         memcpy(self.rule.labels, <const char*>passing, 256)
+
+    def set_openings(self, times_array):
+        self.openings = times_array
+        self.rule.openings, self.rule.opening_count = <const int64_t*>address(times_array), len(times_array)
 
     cdef Watch* watch_of(self, int64_t track) noexcept nogil:
         # Frame after frame the tracks come in the same order, so the search starts at the last one found.
@@ -98,7 +102,7 @@ cdef class Watcher:
             if watch == NULL:
                 return
             if points[index].look.flags & ENDS:
-                watch_end(&self.rule, watch, points[index].known, &self.marks)
+                watch_end(&self.rule, watch, points[index].known, points[index].look.flags, &self.marks)
                 self.forget(watch)
             else:
                 follow(&self.rule, watch, &points[index], &self.marks)

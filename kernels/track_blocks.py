@@ -24,7 +24,7 @@ PIECE = np.dtype(
         ("last_time", np.int32),
         ("end_known", np.int32),
         ("segments_end", np.uint32),
-        ("label", np.uint8),  # these four are its last point's
+        ("label", np.uint8),  # these four are its last point's, with INTERRUPTED from its end
         ("upper", np.uint8),
         ("lower", np.uint8),
         ("flags", np.uint8),

@@ -10,6 +10,7 @@ cdef enum:
     SCORE_STEPS = 20
     ENDS = 1
     OVERHEAD = 2
+    INTERRUPTED = 4
     MIN_BAND = 12
     MAX_BAND = 80
     CELLS = 64  # across the picture, in the index

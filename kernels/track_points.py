@@ -21,6 +21,9 @@ ENDS = 1
 OVERHEAD = 2
 """Flag of a point whose position is the centre of its box, not the bottom centre."""
 
+INTERRUPTED = 4
+"""Flag of an end that the stream's own end caused. The object may well have stayed."""
+
 STORED = np.dtype(
     [
         ("track", np.int64),

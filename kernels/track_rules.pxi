@@ -91,7 +91,8 @@ cdef inline void watch_zone(
     cdef Visit* visit = &watch.visit
     cdef int band = dead_band(point), changes = visit_step(&rule.shape, visit, watch, now, band)
     cdef Moment moment = now
-    cdef int64_t due_time
+    cdef What what = ENTER if rule.kind == ZONE else MATCH
+    cdef int64_t due_time, opening, told_until = watch.last.time
     cdef bint due
     if visit.phase != INSIDE and not changes:
         watch.passed = visit.within and passes(rule, watch, point)
@@ -119,8 +120,13 @@ cdef inline void watch_zone(
         if watch.mark.time + rule.duration > watch.last.time:
             moment.time = watch.mark.time + rule.duration
     if due and not watch.reported and passes(rule, watch, point):
-        watch.reported = True
-        report(rule, watch, marks, ENTER if rule.kind == ZONE else MATCH, moment, point.known, watch.speed)
+        watch.reported, told_until = True, moment.time
+        report(rule, watch, marks, what, moment, point.known, watch.speed)
+    if watch.reported and rule.kind in (ZONE, LOITERING, STOPPED):
+        # Whoever is still there when the schedule begins is reported then.
+        opening = opening_after(rule, told_until)
+        if opening <= (visit.left.time if changes & LEAVE else now.time):
+            report(rule, watch, marks, what, Moment(opening, now.place), point.known, watch.speed)
     if changes & LEAVE and watch.reported:
         report(rule, watch, marks, LEAVE, visit.left, point.known, (visit.left.time - visit.entered.time) / 1000.0)
 
@@ -193,10 +199,11 @@ cdef inline void watch_point(const Rule* rule, Watch* watch, const Point* point,
     watch.last, watch.started = now, True
 
 
-cdef void watch_end(const Rule* rule, Watch* watch, int64_t known, Marks* marks) noexcept nogil:
+cdef void watch_end(const Rule* rule, Watch* watch, int64_t known, int flags, Marks* marks) noexcept nogil:
     """An object that vanishes never came back, so whatever awaited its stay has happened."""
     cdef Visit* visit = &watch.visit
     cdef Moment left
+    cdef What what = UNSEEN if flags & INTERRUPTED and visit.within else LEAVE
     if rule.kind == LINE and watch.since != NEVER and watch.passed:
         report(rule, watch, marks, RIGHT if watch.net > 0 else LEFT, watch.mark, known, watch.speed)
     elif rule.kind == ROUTE and watch.target.phase == ENTERING and watch.passed:
@@ -208,7 +215,7 @@ cdef void watch_end(const Rule* rule, Watch* watch, int64_t known, Marks* marks)
                 report(rule, watch, marks, ENTER, visit.entered, known, watch.speed)
         if watch.reported:
             left = watch.last if visit.within else visit.left
-            report(rule, watch, marks, LEAVE, left, known, (left.time - visit.entered.time) / 1000.0)
+            report(rule, watch, marks, what, left, known, (left.time - visit.entered.time) / 1000.0)
 
 
 cdef inline int64_t undecided_since(const Watch* watch) noexcept nogil:

@@ -95,6 +95,8 @@ cdef inline Sums* waking_cells(const Scan* scan, const Watch* watch, int64_t unt
         return &scan.maps.near
     if watch.visit.phase != INSIDE or not watch.visit.within or rule.kind in (STOPPED, ROUTE):
         return NULL
+    if opening_after(rule, watch.last.time) <= until:
+        return NULL
     if watch.reported or (rule.kind == LOITERING and until < watch.visit.entered.time + rule.duration):
         return &scan.maps.edge
     return NULL
@@ -153,7 +155,7 @@ cdef inline void scan_piece(Scan* scan, Py_ssize_t index, Watch* watch, bint who
         skipped = False
         follow_from(scan, watch, points, quiet, header.count)
     if piece.end_known != STILL_OPEN:
-        watch_end(scan.rule, watch, block.base_time + piece.end_known, scan.marks)
+        watch_end(scan.rule, watch, block.base_time + piece.end_known, piece.look.flags, scan.marks)
 
 
 cdef inline bint comes_near(const Scan* scan, Py_ssize_t index) noexcept nogil:

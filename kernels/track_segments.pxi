@@ -21,7 +21,7 @@ cdef struct Piece:
     int32_t last_time
     int32_t end_known  # or STILL_OPEN
     uint32_t segments_end
-    Look look  # of its last point
+    Look look  # of its last point, with INTERRUPTED from its end
 
 
 cdef struct Segment:

@@ -18,6 +18,7 @@ cdef enum What:
     ENTER = 4
     LEAVE = 8
     MATCH = 16
+    UNSEEN = 32
 
 cdef enum Phase:
     OUTSIDE, ENTERING, INSIDE
@@ -49,6 +50,8 @@ cdef struct Rule:
     uint8_t labels[256]
     const Ground* grounds
     int ground_count
+    const int64_t* openings  # the times at which its schedule begins, in order
+    Py_ssize_t opening_count
 
 
 cdef struct Moment:
@@ -141,6 +144,17 @@ cdef inline const Ground* ground_at(const Rule* rule, int64_t time) noexcept nog
     while index and rule.grounds[index].since > time:
         index -= 1
     return &rule.grounds[index]
+
+
+cdef inline int64_t opening_after(const Rule* rule, int64_t time) noexcept nogil:
+    cdef Py_ssize_t low = 0, high = rule.opening_count, middle
+    while low < high:
+        middle = (low + high) // 2
+        if rule.openings[middle] > time:
+            high = middle
+        else:
+            low = middle + 1
+    return rule.openings[low] if low < rule.opening_count else NEVER
 
 
 cdef void measure_speed(const Rule* rule, Watch* watch, const Point* point) noexcept nogil:

@@ -18,8 +18,8 @@ from watchline.kernels.track_points import GRID, SIZE_GRID, STORED, Stored
 
 Corners = Sequence[tuple[float, float]]
 
-LEFT, RIGHT, ENTER, LEAVE, MATCH = 1, 2, 4, 8, 16
-"""What a mark says."""
+LEFT, RIGHT, ENTER, LEAVE, MATCH, UNSEEN = 1, 2, 4, 8, 16, 32
+"""What a mark says. UNSEEN takes the place of LEAVE for an object that was inside when the stream broke off."""
 
 MARK = np.dtype(
     [
@@ -137,6 +137,10 @@ class Watcher:
 
     def set_labels(self, passing: Collection[int]) -> None:
         self._kernel.set_labels(bytes(label in passing for label in range(256)))
+
+    def set_openings(self, times_ms: NDArray[np.int64]) -> None:
+        """At each of these rising times, whatever was reported as in the zone, and is still there, is marked again."""
+        self._kernel.set_openings(np.array(times_ms, np.int64))
 
     def feed(self, points: Stored) -> int:
         """Returns how many marks wait to be taken."""

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from watchline.kernels.track_points import STORED, Stored, joined, quantise
+from watchline.kernels.track_points import INTERRUPTED, STORED, Stored, joined, quantise
 from watchline.rules import schedule
 from watchline.rules.events import Event, events_of
 from watchline.rules.judge import Judge, check_calibrated
@@ -14,6 +15,9 @@ from watchline.rules.schema import BaseRule, TrackRule
 from watchline.rules.together import ordered
 from watchline.vision.calibration import Calibration, History
 from watchline.vision.tracks import TrackUpdate
+
+Cut = Literal["for now", "for good"]
+"""How a stream broke off."""
 
 _WORDING = {"name", "alarm", "priority", "sides"}
 """Fields whose change does not restart a rule, which would report again whatever stands in its zone."""
@@ -61,6 +65,7 @@ class Engine:
         self._known = self._settled = -(2**62)
         self._judges: dict[int, Judge] = {}
         self._unstarted: dict[int, TrackRule] = {}
+        self._interrupted: list[int] = []
         self.set_rules(rules)
 
     def set_rules(self, rules: Mapping[int, BaseRule] | Sequence[BaseRule]) -> None:
@@ -78,13 +83,16 @@ class Engine:
             judge.rule = wanted.pop(key)
         self._unstarted = wanted
 
-    def process(self, update: TrackUpdate) -> list[Event]:
+    def process(self, update: TrackUpdate, cut: Cut | None = None) -> list[Event]:
+        """With `cut`, the update's tracks end only because the stream did, so their objects leave no zone."""
         # Strictly rising, so that the order of updates can be told from stored points.
         self._known = max(round(update.time * 1000), self._known + 1)
         self._settled = max(self._settled, math.floor(min(max(update.settled, -1e15), update.time) * 1000))
+        if cut:
+            self._settled = self._known  # which tells readers that no track goes on
         if self._started is None:
             self._started = self._known
-        points = quantise(update.points, update.ended, self._known, self._overhead)
+        points = self._quantise(update, cut)
         if update.classes != self._classes:
             self._adopt_classes(update.classes, points[: len(update.points)])
         if self._unstarted:
@@ -94,6 +102,7 @@ class Engine:
 
         events: list[Event] = []
         for key, judge in self._judges.items():
+            judge.foresee(self._known)
             if judge.watcher.feed(points) or judge.is_due(self._settled):
                 marks = ordered(judge.decide(self._settled), "time", "track", "what")
                 events += events_of(marks, judge.rule, self._classes, self._history, key)
@@ -105,6 +114,16 @@ class Engine:
         if self._kept:
             self._kept.clear()
         return Chunk(self._classes, rows, self._started, self._known, self._settled)
+
+    def _quantise(self, update: TrackUpdate, cut: Cut | None) -> Stored:
+        """Tracks that are cut for now end with the next update, so that their ends tell when watching resumed."""
+        ended = [] if cut else update.ended
+        interrupted = self._interrupted + (update.ended if cut == "for good" else [])
+        self._interrupted = list(update.ended) if cut == "for now" else []
+        points = quantise(update.points, ended + interrupted, self._known, self._overhead)
+        if interrupted:
+            points["flags"][-len(interrupted) :] |= INTERRUPTED
+        return points
 
     def _adopt_classes(self, classes: tuple[str, ...], points: Stored) -> None:
         """A label keeps its meaning for the engine's whole life, even if the tracker's models change."""

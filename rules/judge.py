@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
 from watchline.kernels.ground import Grounds
 from watchline.kernels.watch import Marks, Watcher
 from watchline.rules.filters import labels_of
-from watchline.rules.schedule import Schedule
+from watchline.rules.schedule import DAY_MS, Schedule
 from watchline.rules.schema import Occupancy, Tailgating, TrackRule
 from watchline.rules.together import NO_MARKS, WARM_UP_MS, Cooldown, Followers, Headcount
 from watchline.vision.errors import InputError
@@ -20,7 +22,7 @@ def check_calibrated(rule: TrackRule, calibrated: bool) -> None:
 def memory_ms(rule: TrackRule) -> int:
     """How long before an event other tracks can have a say in it, leaving aside the cool-down."""
     if isinstance(rule, Occupancy):
-        return max(round(rule.seconds * 1000), WARM_UP_MS) + 1
+        return round(rule.seconds * 1000) + WARM_UP_MS + 1
     return round(rule.seconds * 1000) if isinstance(rule, Tailgating) else 0
 
 
@@ -38,6 +40,16 @@ class Judge:
             self._together = Followers(rule.seconds)
         self._schedule = Schedule(rule.schedule, zone) if rule.schedule and zone else None
         self._cooldown = Cooldown(rule.cooldown_seconds) if rule.cooldown_seconds else None
+        # A track's first points may be older than the update that brings them.
+        self._openings, self._foreseen_ms = np.zeros(0, np.int64), start_ms - DAY_MS
+
+    def foresee(self, until_ms: int) -> None:
+        """Call it before giving points up to that time. It finds when the schedule begins."""
+        if not self._schedule or until_ms <= self._foreseen_ms:
+            return
+        self._openings = np.append(self._openings, self._schedule.openings(self._foreseen_ms, until_ms + DAY_MS))
+        self._foreseen_ms = until_ms + DAY_MS
+        (self._together if isinstance(self._together, Headcount) else self.watcher).set_openings(self._openings)
 
     def set_classes(self, classes: Sequence[str]) -> None:
         self.watcher.set_labels(labels_of(self.rule.classes, classes))

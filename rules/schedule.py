@@ -15,6 +15,7 @@ from watchline.rules.words import OneOrMore, Strict, folded
 from watchline.vision.errors import InputError
 
 MINUTE_MS = 60_000
+DAY_MS = 24 * 60 * MINUTE_MS
 QUARTER_MS = 15 * MINUTE_MS
 """Every time zone in use is a whole number of these from UTC, and changes its clocks on one."""
 
@@ -47,9 +48,8 @@ def _offsets_on_grid(times_ms: NDArray[np.int64], step_ms: int, zone: ZoneInfo) 
 
 
 def utc_offsets_ms(times_ms: NDArray[np.int64], zone: ZoneInfo) -> NDArray[np.int64]:
-    day_ms = _DAY_MINUTES * MINUTE_MS
-    offsets = _offsets_on_grid(times_ms, day_ms, zone)
-    clocks_change = offsets != _offsets_on_grid(times_ms + day_ms, day_ms, zone)
+    offsets = _offsets_on_grid(times_ms, DAY_MS, zone)
+    clocks_change = offsets != _offsets_on_grid(times_ms + DAY_MS, DAY_MS, zone)
     offsets[clocks_change] = _offsets_on_grid(times_ms[clocks_change], QUARTER_MS, zone)
     return offsets
 
@@ -98,3 +98,11 @@ class Schedule:
     def holds(self, times_ms: NDArray[np.int64]) -> NDArray[np.bool_]:
         local_ms = times_ms + utc_offsets_ms(times_ms, self._zone)
         return np.asarray(self._minutes[(local_ms // MINUTE_MS + _EPOCH_MINUTE_OF_WEEK) % _WEEK_MINUTES])
+
+    def openings(self, start_ms: int, end_ms: int) -> NDArray[np.int64]:
+        """The times at which it begins to hold: after the first of the two, up to and with the second."""
+        changes = np.flatnonzero(np.diff(self._minutes))
+        step = MINUTE_MS * int(np.gcd.reduce([QUARTER_MS // MINUTE_MS, *(changes + 1)]))
+        times = np.arange(start_ms // step, end_ms // step + 1, dtype=np.int64) * step
+        holds = self.holds(times)
+        return times[1:][holds[1:] & ~holds[:-1]]

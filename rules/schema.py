@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, ValidationError, model_validator
 
-from watchline.kernels.watch import ENTER, LEAVE, LEFT, MATCH, RIGHT, Kind, Plan
+from watchline.kernels.watch import ENTER, LEAVE, LEFT, MATCH, RIGHT, UNSEEN, Kind, Plan
 from watchline.rules.filters import Filters
 from watchline.rules.schedule import Period
 from watchline.rules.shapes import WHOLE_PICTURE, Arrow, Polygon, Polyline
@@ -121,7 +121,7 @@ class Occupancy(TrackRule):
         return self
 
     def plan(self) -> Plan:
-        return Plan(Kind.ZONE, ENTER | LEAVE, self.points, filter=self.kernel_filter())
+        return Plan(Kind.ZONE, ENTER | LEAVE | UNSEEN, self.points, filter=self.kernel_filter())
 
 
 class WrongWay(TrackRule):

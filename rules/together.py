@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from watchline.kernels.track_points import joined
-from watchline.kernels.watch import ENTER, MARK, MATCH, Marks
+from watchline.kernels.watch import ENTER, MARK, MATCH, UNSEEN, Marks
 from watchline.rules.events import NO_TRACK
 from watchline.rules.schema import Occupancy
 
@@ -12,7 +12,7 @@ NEVER = 2**62
 NO_MARKS: Marks = np.zeros(0, MARK)
 
 WARM_UP_MS = 10_000
-"""A zone that is empty when analysis begins may only seem so, until the tracker has found who is there."""
+"""A zone that is empty when analysis begins or resumes may only seem so, until the tracker has found who is there."""
 
 LATE_LEADER_MS = 5_000
 """How much longer than the gap two crossings may be confirmed apart, and still be compared."""
@@ -30,7 +30,9 @@ class Headcount:
         self._duration = round(rule.seconds * 1000)
         self._waiting = NO_MARKS
         self._count = 0
-        self._breach = NO_MARKS  # the event of the present breach, if it has not lasted long enough yet
+        self._breach = NO_MARKS  # the event of the present breach
+        self._reported = False  # whether that has lasted long enough
+        self._openings, self._decided_ms = np.zeros(0, np.int64), start_ms
         if rule.below is not None:
             self._breach = np.zeros(1, MARK)
             self._breach["time"], self._breach["track"] = start_ms + max(self._duration, WARM_UP_MS), NO_TRACK
@@ -38,8 +40,18 @@ class Headcount:
         """Without new marks, there is nothing to do until the settled time passes this."""
         self._set_due()
 
+    def set_openings(self, times_ms: NDArray[np.int64]) -> None:
+        """At each of these rising times, a breach that goes on is reported again."""
+        self._openings = times_ms
+        self._set_due()
+
     def decide(self, marks: Marks, settled_ms: int) -> Marks:
-        marks = ordered(joined([self._waiting, marks], MARK), "time", "track", "what")
+        marks = joined([self._waiting, marks], MARK)
+        if self._rule.below is not None:
+            # Whoever a stream cut hid counts on, until the tracker has had time to find them again.
+            unseen = marks["what"] == UNSEEN
+            marks["time"][unseen], marks["track"][unseen] = marks["known"][unseen] + WARM_UP_MS, NO_TRACK
+        marks = ordered(marks, "time", "track", "what")
         ready = int(np.searchsorted(marks["time"], settled_ms))
         marks, self._waiting = marks[:ready], marks[ready:].copy()
         counts = np.cumsum(np.concatenate([[self._count], np.where(marks["what"] == ENTER, 1, -1)]))
@@ -52,24 +64,35 @@ class Headcount:
         ends = marks["time"][last_of_time[changes[~breached[changes + 1]]]]
         begun = marks.take(last_of_time[changes[breached[changes + 1]]])
         begun["time"] += self._duration
-        if breached[0] and not len(self._breach):  # reported already
-            ends = ends[1:]
-        events = joined([self._breach, begun], MARK)
+        breaches = joined([self._breach, begun], MARK)
 
-        ends = np.append(ends, settled_ms)[: len(events)]
-        lasted = events["time"] < ends
-        self._breach = events[-1:].copy() if breached[-1] and len(events) and not lasted[-1] else NO_MARKS
+        ends = np.append(ends, settled_ms)[: len(breaches)]
+        reported = (np.arange(len(breaches)) == 0) & self._reported
+        lasted = (breaches["time"] < ends) | reported
+        again = self._at_openings(breaches["time"][lasted], ends[lasted], settled_ms)
+        self._breach = breaches[-1:].copy() if breached[-1] else NO_MARKS
+        self._reported = bool(breached[-1] and lasted[-1])
+        self._decided_ms = max(self._decided_ms, settled_ms)
         self._set_due()
-        events = events[lasted]
+        events = joined([breaches[lasted & ~reported], again], MARK)
         events["value"] = counts[np.searchsorted(marks["time"], events["time"], "right")]
         events["what"], events["known"] = MATCH, events["time"]
+        return events
+
+    def _at_openings(self, starts: NDArray[np.int64], ends: NDArray[np.int64], settled_ms: int) -> Marks:
+        """An event for each opening that is newly settled, and lies between a start and its end."""
+        times = self._openings[slice(*np.searchsorted(self._openings, [self._decided_ms, settled_ms]))]
+        times = times[np.searchsorted(starts, times) > np.searchsorted(ends, times, "right")]
+        events = np.zeros(len(times), MARK)
+        events["time"], events["track"] = times, NO_TRACK
         return events
 
     def _breaches(self, counts: NDArray[np.int64]) -> NDArray[np.bool_]:
         return counts < self._rule.below if self._rule.below is not None else counts > (self._rule.above or 0)
 
     def _set_due(self) -> None:
-        self.due_ms = min([NEVER, *self._waiting["time"][:1].tolist(), *self._breach["time"].tolist()])
+        coming = self._openings[self._openings >= self._decided_ms] if self._reported else self._breach["time"]
+        self.due_ms = min([NEVER, *self._waiting["time"][:1].tolist(), *coming[:1].tolist()])
 
 
 class Followers:

@@ -48,6 +48,7 @@ class Scope:
     def judge(self, run: Run, rule: TrackRule) -> Judge:
         judge = Judge(rule, run.started, self.time_zone, self.history(run.camera).grounds)
         judge.set_classes(run.classes)
+        judge.foresee(run.known)
         return judge
 
     def check(self, rule: TrackRule) -> None:
@@ -86,7 +87,8 @@ def _events(scope: Scope, run: Run, rule: TrackRule, start: int, end: int) -> It
     """For a rule with a cool-down, nothing may have been cooling down at `start`."""
     judge = scope.judge(run, rule)
     grounds = scope.history(run.camera).grounds
-    name = hashlib.sha256(repr((rule.plan(), rule.classes, run.classes)).encode() + grounds.tobytes()).digest()
+    terms = rule.plan(), rule.classes, run.classes, rule.schedule and (rule.schedule, scope.time_zone)
+    name = hashlib.sha256(repr(terms).encode() + grounds.tobytes()).digest()
     first, last = start - memory_ms(rule), end
     blocks = blocks_for(run, first, last)
     if rule.cooldown_seconds and blocks:

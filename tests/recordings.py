@@ -68,14 +68,21 @@ class Recording:
         self._random = np.random.default_rng(cutting)
         self._flush_chance = 0 if cutting is None else self._random.choice([0.005, 0.03, 0.3])
 
-    def hear(self, walks, first_track=1, **timing):
+    def hear(self, walks, first_track=1, cut=None, **timing):
+        """With `cut`, the stream breaks off after the last update."""
+        present = set()
         for update in updates(walks, **timing):
             update.points["track"] += first_track - 1
-            self.events += self.engine.process(replace(update, ended=[n + first_track - 1 for n in update.ended]))
+            update = replace(update, ended=[n + first_track - 1 for n in update.ended])
+            present = present.union(update.points["track"].tolist()).difference(update.ended)
+            self.events += self.engine.process(update)
             if self._random.random() < self._flush_chance:
                 self.flush()
                 if self._random.random() < 0.3:
                     compaction.compact(self.connection, self.camera)
+        if cut:
+            last = replace(update, points=update.points[:0], settled=update.time, ended=sorted(present))
+            self.events += self.engine.process(last, cut)
 
     def flush(self):
         log.append(self.connection, self.camera, self.epoch, self.engine.drain())

@@ -56,9 +56,10 @@ def random_rule(random, kind):
         "min_height": 0.1,
         "max_height_m": 3,
         "min_speed_kmh": 2,
-        "schedule": [{"start": "02:00", "end": "03:00"}],
     }
     rule = {name: value for name, value in extras.items() if random.random() < 0.1} | rule
+    if random.random() < 0.3:
+        rule["schedule"] = [{"start": "02:00", "end": "02:01"}, {"start": "02:02", "end": "03:00"}]
     return parse_rule(rule | {"cooldown_seconds": pick(0, 0, 1, 6)})
 
 
@@ -83,14 +84,16 @@ def test_a_search_gives_the_events_that_were_raised_live(connection, small_block
     for epoch, start in enumerate((START, START + 100), 1):
         options = {"time_zone": "Europe/Berlin", "calibrations": calibrations.in_time(connection, 1)}
         recording = Recording(connection, 1, epoch, rules, cutting=seed, overhead=seed % 4 == 3, **options)
-        # The second run is still going on, with tracks in progress.
-        live += recording.play(crowd(seed * 2 + epoch, tracks=50), start=start, until=(95, 45)[epoch - 1]).events
+        # Each run's stream breaks off once. The second is still going on, with tracks in progress.
+        recording.play(crowd(seed + 100 * epoch, tracks=20, seconds=15), start=start, until=15, cut="for now")
+        walks, rest = crowd(seed * 2 + epoch, tracks=50), ({"until": 55, "cut": "for good"}, {"until": 45})[epoch - 1]
+        live += recording.play(walks, first_track=21, start=start + 20, **rest).events
     if seed % 2:
         compaction.compact(connection, 1)
     assert len({event.type for event in live}) >= len(TRACK_TYPES) - 1
 
     for key, rule in enumerate(rules):
-        ranges = np.sort(random.integers(START * 1000, (START + 150) * 1000, (3, 2))).tolist()
+        ranges = np.sort(random.integers(START * 1000, (START + 170) * 1000, (3, 2))).tolist()
         for start, end in [(EARLIEST, LATEST), *ranges]:
             expected = [event for event in live if event.key == key and start <= round(event.time * 1000) < end]
             found = everything(Scope(connection, [1], start, end, ZoneInfo("Europe/Berlin")), rule)
