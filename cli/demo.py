@@ -21,7 +21,7 @@ def demo(
     workers: Workers = None,
     time_zone: TimeZone = None,
 ) -> None:
-    """Run the server with simulated cameras and example rules, and print the alarms as they happen."""
+    """Run the server with simulated cameras, example rules and a simulated past, and print the alarms."""
     from watchline.server.settings import load_settings
 
     settings = load_settings(

@@ -71,7 +71,7 @@ def test_the_demo_prints_alarms_and_a_working_token_and_leaves_nothing_behind(tm
     with Command(tmp_path / "demo.log", "demo", token=None) as demo:
         with Api(demo.api.root, demo.prints(r"#token=(\S+)")[1]) as api:
             demo.prints("ALARM  Simulated")
-            assert len(api.items("cameras")) == 2 and api.items("events", alarm=True)
+            assert len(api.items("cameras")) == 4 and api.items("events", status="open")
             with api.stream("GET", "stream") as listening:
                 assert demo.stop(signal.SIGINT) == 0
                 listening.read()

@@ -1,0 +1,1 @@
+"""Makes up a simulated camera's past, far faster than it could be rendered and analysed."""
