@@ -122,7 +122,7 @@ def _admit_line(connection: Connection, caller: Caller, line: AreaLine) -> AreaL
     return AreaLine(rule=line.rule, inward=inward)
 
 
-def _admit(connection: Connection, caller: Caller, given: Definition, known: tuple[AreaLine, ...] = ()) -> Definition:
+def admit(connection: Connection, caller: Caller, given: Definition, known: tuple[AreaLine, ...] = ()) -> Definition:
     """Lines that the area has already pass as they are, so that it can be changed after one's rule was removed."""
     lines = []
     for index, line in enumerate(given.lines):
@@ -131,7 +131,7 @@ def _admit(connection: Connection, caller: Caller, given: Definition, known: tup
     return Definition.model_validate(given.model_dump(include=set(Definition.model_fields)) | {"lines": lines})
 
 
-def _start(runtime: Runtime, new: NewArea, now: int) -> int:
+def start_of(runtime: Runtime, new: NewArea, now: int) -> int:
     if new.start is None:
         resets = new.reset_times(now - 2 * DAY_MS, now, time_zone(runtime.settings.time_zone))
         return max(resets, default=now) if new.count is None else now
@@ -154,10 +154,10 @@ def list_areas(runtime: Running, caller: FilteringViewer, paging: Annotated[Pagi
 @router.post("", status_code=201)
 def add_area(runtime: Running, caller: FilteringOperator, new: NewArea, response: Response) -> AreaView:
     """Those who have crossed its lines since its start are counted at once."""
-    zone, start = time_zone(runtime.settings.time_zone), _start(runtime, new, _now())
+    zone, start = time_zone(runtime.settings.time_zone), start_of(runtime, new, _now())
     # The past is read beside the recorder, which then waits only for what it has added meanwhile.
     with runtime.database.read() as connection:
-        definition, cursor = _admit(connection, caller, new), events.newest(connection)
+        definition, cursor = admit(connection, caller, new), events.newest(connection)
         steps = [past.stored_steps(connection, definition, start)]
         steps += past.searched_steps(Scope(connection, [], start, time_zone=zone), definition)
     with runtime.database.write() as connection:
@@ -183,7 +183,7 @@ def change_area(runtime: Running, caller: Operator, area: PathId, fields: dict[s
             given = Definition.model_validate(before.definition.model_dump() | fields)
         except ValidationError as error:
             raise RequestValidationError([{**one, "loc": ("body", *one["loc"])} for one in error.errors()]) from None
-        definition = _admit(connection, caller, given, before.definition.lines)
+        definition = admit(connection, caller, given, before.definition.lines)
         records.change(connection, before, definition, _now(), time_zone(runtime.settings.time_zone))
     return _changed(runtime, area)
 

@@ -54,7 +54,7 @@ def _existing(connection: Connection, rule: int) -> SavedRule:
     return found(rules.get(connection, rule), f"rule {rule}")
 
 
-def _admit(connection: Connection, caller: Caller, new: NewRule) -> tuple[int, Rule]:
+def admit(connection: Connection, caller: Caller, new: NewRule) -> tuple[int, Rule]:
     """The camera and the definition. A rule that could never fire is refused."""
     fields = new.model_dump(mode="json")
     number = fields.pop("camera")
@@ -72,7 +72,7 @@ def _replace(connection: Connection, caller: Caller, saved: SavedRule, fields: d
     # A client may send back what it was shown.
     fields = {"camera": saved.camera} | {name: fields[name] for name in fields if name not in ("id", "version")}
     try:
-        camera, definition = _admit(connection, caller, NewRule.model_validate(fields))
+        camera, definition = admit(connection, caller, NewRule.model_validate(fields))
     except ValidationError as error:
         raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
     with about("camera"):
@@ -90,7 +90,7 @@ def list_rules(runtime: Running, caller: FilteringViewer, query: Annotated[RuleQ
 @router.post("", status_code=201)
 def add_rule(runtime: Running, caller: FilteringOperator, new: NewRule, response: Response) -> RuleView:
     with runtime.reconfigure() as connection:
-        saved = rules.add(connection, *_admit(connection, caller, new), time.time())
+        saved = rules.add(connection, *admit(connection, caller, new), time.time())
     response.headers["Location"] = f"{API}/rules/{saved.id}"
     return _view(saved)
 
