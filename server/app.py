@@ -28,6 +28,7 @@ from watchline.server.routes import (
     groups,
     imports,
     jobs,
+    live,
     models,
     profiles,
     retention,
@@ -36,6 +37,7 @@ from watchline.server.routes import (
     session,
     stream,
     tracks,
+    trials,
     users,
 )
 from watchline.server.runtime import Runtime
@@ -47,6 +49,7 @@ api = APIRouter(
     dependencies=[Depends(access.guard)],
     responses={"4XX": {"model": problems.Problem, "description": "What is wrong with the request"}},
 )
+api.include_router(trials.router)
 api.include_router(cameras.router)
 api.include_router(calibrations.router)
 api.include_router(profiles.router)
@@ -57,6 +60,7 @@ api.include_router(events.router)
 api.include_router(alarms.router)
 api.include_router(evidence.router)
 api.include_router(stream.router)
+api.include_router(live.router)
 api.include_router(tracks.router)
 api.include_router(search.router)
 api.include_router(counts.router)

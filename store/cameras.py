@@ -25,6 +25,7 @@ class Camera:
     """With its password."""
     playback_url: str | None
     privacy_masks: Masks
+    ignore_areas: Masks
     evidence: EvidenceSettings
     given: bool
     """Added by `--camera`, and not changed through the API since."""
@@ -47,6 +48,7 @@ def _camera(row: Row[*tuple[Any, ...]]) -> Camera:
     fields["analysis"] = AnalysisSettings.model_validate(row.analysis)
     fields["evidence"] = EvidenceSettings.model_validate(row.evidence)
     fields["privacy_masks"] = masks_from_json(row.privacy_masks)
+    fields["ignore_areas"] = masks_from_json(row.ignore_areas)
     return Camera(**fields)
 
 

@@ -43,6 +43,10 @@ class Frame:
 
     def to_bgr(self) -> Pixels:
         """Convert for people to look at. Analysis never needs it."""
+        width, height = self.size
+        if not (self.full_range or width % 2 or height % 2):
+            stacked = np.concatenate([self.y, self.u, self.v], axis=None).reshape(-1, width)
+            return cast(Pixels, cv2.cvtColor(stacked, cv2.COLOR_YUV2BGR_I420))
         planes = cv2.merge([self.y, cv2.resize(self.v, self.size), cv2.resize(self.u, self.size)])
         if not self.full_range:
             planes = cv2.transform(planes, _TO_FULL_RANGE)
@@ -50,7 +54,13 @@ class Frame:
 
     def shrunk(self, max_side_px: int) -> Frame:
         """The picture made smaller by the least whole factor at which its longer side fits."""
-        factor = -(-max(self.size) // max_side_px)
+        return self._shrunk_by(-(-max(self.size) // max_side_px))
+
+    def narrowed(self, max_width_px: int) -> Frame:
+        """Likewise, until its width fits."""
+        return self._shrunk_by(-(-self.size[0] // max_width_px))
+
+    def _shrunk_by(self, factor: int) -> Frame:
         if factor == 1:
             return self
         width, height = (max(side // factor, 1) for side in self.size)

@@ -1,23 +1,31 @@
 """The thread that watches one camera for one epoch."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import astuple
 
 from watchline.vision.errors import InputError
 from watchline.vision.profile import Profile
-from watchline.workers.evidence.darkroom import Darkroom
+from watchline.workers.evidence.darkroom import PREVIEW_QUALITY, Darkroom
 from watchline.workers.evidence.witness import Witness
 from watchline.workers.learning.student import Student
-from watchline.workers.messages import Assign, Findings, Health, Plan, Report
+from watchline.workers.messages import Assign, Findings, Health, Plan, Preview, Report, Shown
 from watchline.workers.outbox import Outbox
 from watchline.workers.sentry import Sentry
 from watchline.workers.sources.live import LiveSource, Status
 from watchline.workers.watcher import Watcher, offline
 
 log = logging.getLogger(__name__)
+
+LAST_PICTURE_SECONDS = 600.0
+"""Between the pictures that are kept in case the server is killed."""
+HUNG_ANALYSIS_BEATS = 20
+HUNG_SOURCE_BEATS = 90
+"""Longer than a source waits for a camera and then for its next attempt."""
 
 
 class CameraThread(threading.Thread):
@@ -36,6 +44,10 @@ class CameraThread(threading.Thread):
         self.student = Student()
         self.failure: str | None = None
         self._darkroom, self._plan = darkroom, order.plan
+        self._analysing = False
+        self._kept_time = -math.inf
+        self._progress: object = None
+        self._beats_without_progress = 0
         setup = order.plan.setup
         try:
             self._witness = Witness(order.camera, setup, darkroom, make_source)
@@ -53,7 +65,12 @@ class CameraThread(threading.Thread):
             self._witness.start()
             with closing(self._source.pictures()) as pictures:
                 for picture in pictures:
+                    self._analysing = True
                     self._watcher.see(picture)
+                    self._analysing = False
+                    if picture.time >= self._kept_time + LAST_PICTURE_SECONDS:
+                        self._keep_picture()
+            self._keep_picture()
             self._watcher.finish()
         except Exception as error:
             self._fail(error)
@@ -79,10 +96,30 @@ class CameraThread(threading.Thread):
         self.outbox.conceal()
         self.student.set_lessons(())
 
-    def still(self) -> bytes | None:
+    def still(self, width_px: int | None = None) -> bytes | None:
         """The current picture as a JPEG."""
         frame = None if self.failure else self._watcher.frame
-        return None if frame is None else self._darkroom.still(self.order.camera, frame)
+        return None if frame is None else self._darkroom.still(self.order.camera, frame, width_px)
+
+    def preview(self, shown: Shown, width_px: int) -> Preview | None:
+        """The current picture and its tracks, if they are news."""
+        frame = None if self.failure else self._watcher.frame
+        if frame is None or frame.time == shown.time:
+            return None
+        outlines, order = self._watcher.trails.at(frame.time), self.order
+        if not (outlines or shown.stale):
+            return None
+        jpeg = self._darkroom.still(order.camera, frame, width_px, PREVIEW_QUALITY)
+        return Preview(order.camera, order.epoch, frame.time, jpeg, outlines, order.plan.setup.analysis.overhead)
+
+    def is_hung(self) -> bool:
+        """Ask once a heartbeat. It counts those and not seconds, or a machine that was paused would seem hung."""
+        if not self.is_alive() or self.failure:
+            return False
+        progress = astuple(self._source.counts)
+        self._beats_without_progress = self._beats_without_progress + 1 if progress == self._progress else 0
+        self._progress = progress
+        return self._beats_without_progress >= (HUNG_ANALYSIS_BEATS if self._analysing else HUNG_SOURCE_BEATS)
 
     def health(self) -> Health:
         if self.failure:
@@ -110,10 +147,16 @@ class CameraThread(threading.Thread):
             sampled=self.student.progress(),
         )
 
+    def _keep_picture(self) -> None:
+        if frame := self._watcher.frame:
+            self._kept_time = frame.time
+            self._darkroom.snapshot(self.order.camera, None, frame)
+
     def _on_status(self, status: Status) -> None:
         if status.online:
             self._watcher.came_online(status.time)
         else:
+            self._keep_picture()
             self._watcher.went_offline(status.time, status.reason)
             self._witness.end_clips()
 

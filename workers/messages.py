@@ -36,6 +36,7 @@ class Setup:
     """The profile's own classes."""
     profile: bytes | None = field(default=None, repr=False, compare=False)
     """Another may take its place, if that has the same classes."""
+    ignore_areas: Masks = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +97,40 @@ class Committed:
 @dataclass(frozen=True, slots=True)
 class WantStill:
     camera: int
+    width_px: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """The last picture that a client has of a camera."""
+
+    time: float
+    stale: bool
+    """It wants a newer one even if nothing is tracked."""
+
+
+@dataclass(frozen=True, slots=True)
+class WantPreviews:
+    cameras: Mapping[int, Shown]
+    width_px: int
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    track: int
+    label: str
+    boxes: list[list[float]]
+    """Of its last few seconds. The present one is the last."""
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    camera: int
+    epoch: int
+    time: float
+    jpeg: bytes = field(repr=False)
+    outlines: list[Outline]
+    overhead: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +142,7 @@ class WantShot:
     number: int
 
 
-Question = WantStill | WantShot | None
+Question = WantStill | WantPreviews | WantShot | None
 """None asks for nothing but to be told that all earlier orders are carried out."""
 
 
@@ -177,6 +212,8 @@ class Health:
 @dataclass(frozen=True, slots=True)
 class Heartbeat:
     cameras: Mapping[int, Health]
+    hung: tuple[int, ...] = ()
+    """The cameras whose thread no longer moves, which only the end of the process can mend."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,7 @@ class Planner:
                 camera.main_url,
                 taught,
                 content,
+                camera.ignore_areas,
             )
             plans[camera.id] = Plan(
                 setup,

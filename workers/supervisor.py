@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, cast
 
@@ -23,15 +24,19 @@ from watchline.workers.messages import (
     Heartbeat,
     Hide,
     Plan,
+    Preview,
     Release,
     Released,
     Report,
+    Shown,
     Stop,
+    WantPreviews,
     WantShot,
     WantStill,
 )
 from watchline.workers.plans import Planner
 from watchline.workers.recorder import Recorder
+from watchline.workers.watchdog import LOOK_SECONDS, Watchdog
 from watchline.workers.worker_calls import Calls
 
 log = logging.getLogger(__name__)
@@ -40,6 +45,8 @@ FIRST_RESTART_SECONDS = 0.25
 LONGEST_RESTART_SECONDS = 30.0
 STOP_SECONDS = 6.0
 SETTLE_SECONDS = 10.0
+PREVIEW_SECONDS = 1.0
+"""How long one slow worker may hold up the other workers' pictures."""
 
 
 @dataclass
@@ -75,6 +82,7 @@ class Supervisor:
         self._used: set[WorkerProcess] = set()
         self._masks: dict[int, Masks] = {}
         self._calls = Calls()
+        self._watchdog = Watchdog()
         self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
 
     @property
@@ -112,9 +120,15 @@ class Supervisor:
             self._calls.ask(list(self._used), None)
             self._recorder.flush()
 
-    def still(self, camera: int) -> bytes | None:
+    def still(self, camera: int, width_px: int | None = None) -> bytes | None:
         """The camera's current picture as a JPEG, if it has one."""
-        return cast(bytes | None, self._ask(WantStill(camera)))
+        return cast(bytes | None, self._ask(WantStill(camera, width_px)))
+
+    def previews(self, shown: Mapping[int, Shown], width_px: int) -> list[Preview]:
+        """Of those cameras that have something new to show."""
+        workers = {post.worker for camera in shown if (post := self._posts.get(camera))}
+        answers = self._calls.ask(list(workers), WantPreviews(shown, width_px), PREVIEW_SECONDS)
+        return [preview for answer in answers for preview in answer or ()]
 
     def shot(self, camera: int, lesson: Lesson, number: int) -> object:
         """One of the lesson's sample, or None."""
@@ -138,13 +152,17 @@ class Supervisor:
         self._least_busy_worker()
         changed = False
         waiting: list[threading.Event] = []
-        while (news := self._next_news(FIRST_RESTART_SECONDS if changed or self._held_until else None)) != "stop":
+        while True:
+            news = self._next_news(FIRST_RESTART_SECONDS if changed or self._held_until else LOOK_SECONDS)
+            if news == "stop":
+                break
             now = time.monotonic()
             changed |= news == "changed"
             if isinstance(news, tuple):
                 changed |= self._hear(*news, now)
             elif isinstance(news, threading.Event):
                 waiting.append(news)
+            self._watchdog.look(self._workers, now)
             for camera in [camera for camera, until in self._held_until.items() if until <= now]:
                 del self._held_until[camera]
                 changed = True
@@ -161,7 +179,7 @@ class Supervisor:
                 waiting.pop().set()
         self._stop_workers()
 
-    def _next_news(self, wait_seconds: float | None) -> _News | None:
+    def _next_news(self, wait_seconds: float) -> _News | None:
         try:
             return self._news.get(timeout=wait_seconds)
         except queue.Empty:
@@ -171,6 +189,7 @@ class Supervisor:
         """Returns whether a camera has lost its worker."""
         if isinstance(message, Heartbeat):
             self._health.update(message.cameras)
+            self._watchdog.hear(worker, message)
             return False
         if isinstance(message, Released):
             self._vacate(message.camera, message.failure, now)
@@ -180,8 +199,9 @@ class Supervisor:
         self._used.discard(worker)
         # What it sent before it died must be stored before its epoch ends.
         self._recorder.flush()
+        failure = "its worker process hung" if self._watchdog.forget(worker) else "its worker process ended"
         for camera in [camera for camera, post in self._posts.items() if post.worker is worker]:
-            self._vacate(camera, "its worker process ended", now)
+            self._vacate(camera, failure, now)
         return True
 
     def _vacate(self, camera: int, failure: str | None, now: float) -> None:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 
-from watchline.rules.engine import Engine
+from watchline.rules.engine import Cut, Engine
 from watchline.rules.events import Event
 from watchline.store.occurrence import Occurrence
 from watchline.vision.analyzer import Analyzer
@@ -12,11 +12,13 @@ from watchline.vision.profile import Light, Profile
 from watchline.vision.tracks import Thumbnail, TrackUpdate
 from watchline.workers.crowds import PERIOD_SECONDS, CrowdCounter
 from watchline.workers.evidence.witness import Witness
+from watchline.workers.ignoring import Ignorer
 from watchline.workers.learning.student import Student
 from watchline.workers.messages import MOVED, OFFLINE, ONLINE, CrowdCount, Findings, RuleSet, Setup
 from watchline.workers.privacy import masked
 from watchline.workers.sentry import Sentry
 from watchline.workers.sources.picture import Picture
+from watchline.workers.trails import Trails
 
 BUSY_REPORT_SECONDS = 1
 IDLE_REPORT_SECONDS = 5
@@ -41,6 +43,7 @@ class Watcher:
         """Any thread may replace these two. They apply from the next frame."""
         self.frame: Frame | None = None
         """The last one analysed, with its masks, while the camera is online."""
+        self.trails = Trails()
         self.light: Light | None = None
         self.crowd: CrowdCount | None = None
         """The last count, while it is recent."""
@@ -52,6 +55,7 @@ class Watcher:
         self._engine = Engine(
             {}, overhead=setup.analysis.overhead, time_zone=setup.time_zone, calibrations=setup.calibrations
         )
+        self._ignorer = Ignorer(setup.ignore_areas, setup.analysis.overhead) if setup.ignore_areas else None
         self._applied: RuleSet = {}
         self._counter = self._make_counter()
         self._events: list[Occurrence] = []
@@ -77,11 +81,14 @@ class Watcher:
         if not self._recent:
             self._reported_until = picture.time
 
-        self.frame = masked(picture.frame(), self._masks)
-        update = self._analyzer.process(self.frame)
+        frame = masked(picture.frame(), self._masks)
+        everything = self._analyzer.process(frame)
+        update = self._follow(everything)
+        # Only now, so that whoever takes the frame finds its boxes in the trails.
+        self.frame = frame
         sight = self._analyzer.sight
         assert sight is not None
-        alarmed = self._take(update, self._sentry.see(sight, update) if self._sentry else [])
+        alarmed = self._take(update, self._sentry.see(sight, everything) if self._sentry else [])
         self.frames_analysed += 1
         self._recent.append(picture.time)
         # On whole seconds, so that the reports of all cameras arrive together and share a transaction.
@@ -103,14 +110,14 @@ class Watcher:
 
     def went_offline(self, time: float, reason: str) -> None:
         last = self.frame
-        self.finish()
+        self.finish("for now")
         event = offline(time, reason)
         self._send(Findings(events=[self._witness.name_files(event, last) if self._witness and last else event]))
 
-    def finish(self) -> None:
+    def finish(self, cut: Cut = "for good") -> None:
         """End the open tracks and report all that is left. More pictures may follow."""
         if self._recent:
-            self._take(self._analyzer.finish(), [])
+            self._take(self._follow(self._analyzer.finish()), [], cut)
             self._flush()
         self._recent.clear()
         self.frame = self.crowd = None
@@ -136,9 +143,18 @@ class Watcher:
         definitions = {key: rule for key, (_, rule) in self._applied.items()}
         return CrowdCounter(density, people, self._masks, definitions) if density and self._sentry else None
 
-    def _take(self, update: TrackUpdate, from_pixels: list[Event]) -> bool:
+    def _follow(self, update: TrackUpdate) -> TrackUpdate:
+        """The tracks that count."""
+        if self._ignorer:
+            update = self._ignorer.tracks(update)
+        self.trails.add(update)
+        return update
+
+    def _take(self, update: TrackUpdate, from_pixels: list[Event], cut: Cut | None = None) -> bool:
         """Returns whether it raised an alarm."""
-        events = self._engine.process(update) + from_pixels
+        events = self._engine.process(update, cut) + from_pixels
+        if self._ignorer:
+            events = self._ignorer.events(events, update, self._applied)
         self._busy = self._busy or bool(len(update.points) or update.ended or events)
         for thumbnail in update.thumbnails:
             self._thumbnails[thumbnail.track] = thumbnail

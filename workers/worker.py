@@ -28,6 +28,7 @@ from watchline.workers.messages import (
     Released,
     Stop,
     ToWorker,
+    WantPreviews,
     WantShot,
 )
 
@@ -91,11 +92,15 @@ class Worker:
                 assert_never(order)
 
     def _answer(self, question: Question) -> object:
+        if isinstance(question, WantPreviews):
+            wanted = question.cameras.keys() & self._cameras.keys()
+            made = (self._cameras[camera].preview(question.cameras[camera], question.width_px) for camera in wanted)
+            return list(filter(None, made))
         if question is None or (thread := self._cameras.get(question.camera)) is None:
             return None
         if isinstance(question, WantShot):
             return thread.student.shot(question.lesson, question.number)
-        return thread.still()
+        return thread.still(question.width_px)
 
     def _release(self, camera: int) -> None:
         self._cameras[camera].stop()
@@ -106,7 +111,8 @@ class Worker:
             thread.outbox.resend_if_ignored(now)
             if thread.failure or thread.outbox.disowned:
                 self._release(camera)
-        self._bus.send(Heartbeat({camera: thread.health() for camera, thread in self._cameras.items()}))
+        hung = tuple(camera for camera, thread in self._cameras.items() if thread.is_hung())
+        self._bus.send(Heartbeat({camera: thread.health() for camera, thread in self._cameras.items()}, hung))
 
     def _hand_back(self) -> None:
         for camera in list(self._releasing):

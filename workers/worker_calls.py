@@ -18,13 +18,13 @@ class Calls:
         self._open: dict[int, Future[Any]] = {}
         self._numbers = itertools.count()
 
-    def ask(self, workers: Sequence[WorkerProcess], question: Question) -> list[Any]:
+    def ask(self, workers: Sequence[WorkerProcess], question: Question, seconds: float = ANSWER_SECONDS) -> list[Any]:
         """Each worker's answer, or None where it gave none in time."""
         calls: dict[int, Future[Any]] = {next(self._numbers): Future() for _ in workers}
         self._open.update(calls)
         for worker, number in zip(workers, calls, strict=True):
             worker.send(Ask(number, question))
-        wait(calls.values(), ANSWER_SECONDS)
+        wait(calls.values(), seconds)
         return [call.result() if call.done() else None for call in map(self._open.pop, calls)]
 
     def hear(self, answer: Answer) -> None:

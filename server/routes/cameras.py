@@ -14,16 +14,17 @@ from watchline.server.fields import API, Name, Page, Paging, PathId, Strict, Tim
 from watchline.server.learning_view import LearningView
 from watchline.server.playback import PlaybackTemplate
 from watchline.server.problems import about, found
+from watchline.server.remasking import enforce_masks
 from watchline.server.runtime import Runtime
-from watchline.store import cameras, coverage, jobs, learning, views
+from watchline.store import cameras, coverage, learning, views
 from watchline.store.camera_options import EvidenceSettings, Masks
 from watchline.store.cameras import Camera
 from watchline.store.learning import Learning
-from watchline.store.paging import EVERYTHING
 from watchline.vision.health.monitor import Fault
 from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
 from watchline.workers.admission import check_classes, try_source
+from watchline.workers.evidence import last_picture
 from watchline.workers.messages import Health
 from watchline.workers.sources.address import check_url, redact
 
@@ -35,6 +36,7 @@ Check = Annotated[bool, Query(description="Connect first, and refuse a URL or pa
 
 _MAIN_URL = "A better stream of the same view, from which clips are cut. It is not analysed."
 _MASKS = "Polygons that are painted over before analysis, and in every picture and clip."
+_IGNORED = "Polygons in which nothing starts a track or raises an alarm. Pictures stay whole."
 
 
 class NewCamera(Strict):
@@ -46,6 +48,7 @@ class NewCamera(Strict):
     analysis: AnalysisSettings = AnalysisSettings()
     evidence: EvidenceSettings = EvidenceSettings()
     privacy_masks: Masks = Field(default=(), description=_MASKS)
+    ignore_areas: Masks = Field(default=(), description=_IGNORED)
 
 
 class CameraChange(Strict):
@@ -59,6 +62,7 @@ class CameraChange(Strict):
     analysis: AnalysisSettings | None = None
     evidence: EvidenceSettings | None = None
     privacy_masks: Masks | None = Field(default=None, description="All of them. `[]` removes them.")
+    ignore_areas: Masks | None = Field(default=None, description="Likewise.")
 
 
 class HealthView(BaseModel):
@@ -96,7 +100,9 @@ class CameraView(BaseModel):
     analysis: AnalysisSettings
     evidence: EvidenceSettings
     privacy_masks: Masks = Field(description=_MASKS)
+    ignore_areas: Masks = Field(description=_IGNORED)
     created: Time
+    has_still: bool = Field(description="Whether `still?fallback=true` has a picture to give.")
     health: HealthView
     learning: LearningView
 
@@ -122,7 +128,9 @@ def _view(runtime: Runtime, camera: Camera, state: Learning | None) -> CameraVie
         analysis=camera.analysis,
         evidence=camera.evidence,
         privacy_masks=camera.privacy_masks,
+        ignore_areas=camera.ignore_areas,
         created=camera.created,
+        has_still=bool(health.size_px) or runtime.folder.evidence.path(camera.id, None, "jpg").is_file(),
         health=HealthView.model_validate(health, from_attributes=True),
         learning=learning_view.view(runtime, state or Learning(camera.id)),
     )
@@ -140,15 +148,6 @@ def _admit(runtime: Runtime, field: str, url: str, check: bool) -> str:
         if check:
             try_source(admitted)
     return admitted
-
-
-def _enforce_masks(runtime: Runtime, camera: int) -> None:
-    """Stop all that could still write a picture with the old masks. A job that is only queued will read the new."""
-    with runtime.database.read() as connection:
-        running = jobs.find(connection, EVERYTHING, None, camera, "running")
-    for job in running:
-        runtime.jobs.cancel(job.id, "the camera's privacy masks were changed meanwhile")
-    runtime.supervisor.settle()
 
 
 @router.get("")
@@ -183,7 +182,7 @@ def get_camera(runtime: Running, caller: Viewer, camera: PathId) -> CameraView:
 def change_camera(
     runtime: Running, caller: Admin, camera: PathId, change: CameraChange, check: Check = True
 ) -> CameraView:
-    """New streams, masks or settings end the open tracks and reconnect.
+    """New streams, masks, ignore areas or settings end the open tracks and reconnect.
 
     Once it has answered, no picture is shown or written without the new masks.
     """
@@ -209,7 +208,7 @@ def change_camera(
         if remasked := changed.privacy_masks != before.privacy_masks:
             learning.note_new_masks(connection, camera, time.time())
     if remasked:
-        _enforce_masks(runtime, camera)
+        enforce_masks(runtime, camera)
     return get_camera(runtime, caller, camera)
 
 
@@ -223,10 +222,18 @@ def remove_camera(runtime: Running, caller: Admin, camera: PathId) -> None:
 
 
 @router.get("/{camera}/still", response_class=Response, responses=JPEG)
-def get_still(runtime: Running, caller: Viewer, camera: PathId) -> Response:
-    """The current picture, at its full size. 409 while there is none."""
-    health = get_camera(runtime, caller, camera).health
-    jpeg = runtime.supervisor.still(camera)
+def get_still(
+    runtime: Running,
+    caller: Viewer,
+    camera: PathId,
+    width_px: Annotated[int | None, Query(ge=16, description="Shrink it by a whole factor until it fits.")] = None,
+    fallback: Annotated[bool, Query(description="Without a current picture, give the last that was kept.")] = False,
+) -> Response:
+    """The current picture. 409 while there is none."""
+    shown = get_camera(runtime, caller, camera)
+    health, jpeg = shown.health, runtime.supervisor.still(camera, width_px)
+    if jpeg is None and fallback:
+        jpeg = last_picture.read(runtime.folder.evidence, camera, shown.privacy_masks, width_px)
     if jpeg is None:
         raise HTTPException(409, f"camera {camera} has no picture: {health.reason or f'it is {health.state}'}")
     return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "no-store"})

@@ -25,13 +25,14 @@ MOST_WAITING_BYTES = 96 << 20
 MOST_WAITING_TO_ENCODE = 64
 NICENESS = 5
 ENCODER_IDLE_SECONDS = 120.0
-_QUALITY = 85
+QUALITY = 85
+PREVIEW_QUALITY = 70
 
 
 @dataclass(slots=True, eq=False)
 class _Order:
     camera: int
-    time_ms: int
+    time_ms: int | None
     material: Frame | Sequence[Stretch]
     size_bytes: int
     masks: Masks
@@ -69,11 +70,11 @@ class Darkroom:
                 if order.camera == camera:
                     order.masks = together(order.masks, masks)
 
-    def still(self, camera: int, frame: Frame) -> bytes:
-        return _jpeg(frame, self._masks.get(camera, ()))
+    def still(self, camera: int, frame: Frame, width_px: int | None = None, quality: int = QUALITY) -> bytes:
+        return jpeg(frame, self._masks.get(camera, ()), width_px, quality)
 
-    def snapshot(self, camera: int, time_ms: int, frame: Frame) -> None:
-        """`frame` is masked already."""
+    def snapshot(self, camera: int, time_ms: int | None, frame: Frame) -> None:
+        """`frame` is masked already. Without a time, it is kept as the camera's last picture."""
         self._take(_Order(camera, time_ms, frame, 3 * frame.y.size // 2, ()), self._quick)
 
     def clip(self, camera: int, masks: Masks, time_ms: int, stretches: Sequence[Stretch]) -> None:
@@ -127,7 +128,7 @@ class Darkroom:
 
     def _make_quickly(self, order: _Order, masks: Masks) -> bytes | None:
         if isinstance(order.material, Frame):
-            return _jpeg(order.material, masks)
+            return jpeg(order.material, masks)
         if not masks and clips.can_copy(order.material):
             return clips.copied(order.material)
         self._take(order, self._slow)
@@ -151,6 +152,8 @@ class Darkroom:
         self._encoder = None
 
     def _lose(self, order: _Order, reason: str) -> None:
+        if order.time_ms is None:
+            return
         self.lost[order.camera] += 1
         if reason != self._complaint:
             log.warning("A snapshot or clip of camera %d is lost: %s", order.camera, reason)
@@ -161,5 +164,6 @@ def _encode(stretches: Sequence[Stretch], masks: Masks, line: Line) -> bytes:
     return clips.encoded(stretches, masks)
 
 
-def _jpeg(frame: Frame, masks: Masks) -> bytes:
-    return cv2.imencode(".jpg", masked(frame, masks).to_bgr(), [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+def jpeg(frame: Frame, masks: Masks, width_px: int | None = None, quality: int = QUALITY) -> bytes:
+    picture = masked(frame, masks).narrowed(width_px or frame.size[0]).to_bgr()
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

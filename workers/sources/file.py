@@ -98,17 +98,24 @@ class VideoFile:
                     yield self.frames_read, decoded
 
     def _packets(self) -> Iterator[av.Packet[VideoStream]]:
-        count = 0
+        count = last_ticks = 0
         try:
             for packet in self._container.demux(self._stream):
                 # An empty packet, which some files hold for a repeated picture, would end the decoding.
                 if packet.size:
-                    count += 1
+                    count, last_ticks = count + 1, (packet.pts or last_ticks) + (packet.duration or 0)
                     yield packet
-            self.cut_short = "mp4" in self._container.format.name and count < self._stream.frames - 1
+            self.cut_short = self._states_more(count, last_ticks * self._tick_seconds)
         except av.FFmpegError:
             self.cut_short = True
         yield cast("av.Packet[VideoStream]", av.Packet())
+
+    def _states_more(self, count: int, seconds: float) -> bool:
+        name = self._container.format.name
+        if "matroska" in name:
+            # Only the whole file states a length, and its sound may go on a little longer.
+            return seconds < 0.95 * (self._container.duration or 0) / av.time_base - 2
+        return "mp4" in name and count < self._stream.frames - 1
 
     def _peek(self) -> VideoFrame | None:
         if not self._ahead and (entry := next(self._decoded, None)):

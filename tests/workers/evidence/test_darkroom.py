@@ -19,7 +19,7 @@ TOP = (((0, 0), (1, 0), (1, 0.5), (0, 0.5)),)
 @pytest.fixture
 def held(monkeypatch):
     """Stops the darkroom once it has made its first JPEG, until `go` is set."""
-    made, go, jpeg = threading.Event(), threading.Event(), darkrooms._jpeg
+    made, go, jpeg = threading.Event(), threading.Event(), darkrooms.jpeg
 
     def slowly(*arguments):
         content = jpeg(*arguments)
@@ -27,7 +27,7 @@ def held(monkeypatch):
         go.wait()
         return content
 
-    monkeypatch.setattr(darkrooms, "_jpeg", slowly)
+    monkeypatch.setattr(darkrooms, "jpeg", slowly)
     return made, go
 
 

@@ -147,3 +147,11 @@ def test_what_is_not_a_video_is_refused(tmp_path):
         VideoFile(tmp_path / "absent.mp4")
     with pytest.raises(InputError, match="limit is 8192"):
         VideoFile(write_clip(tmp_path / "wide.mkv", [np.zeros((16, 8200, 3), np.uint8)], codec="ffv1"))
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_half_a_matroska_file_is_cut_short(tmp_path, share):
+    path = write_clip(tmp_path / "clip.mkv", 100, fps=10)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with VideoFile(path) as file:
+        assert list(file.pictures()) and file.cut_short == (share < 1)
