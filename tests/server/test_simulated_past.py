@@ -65,8 +65,6 @@ def test_areas_fill_by_day_and_one_camera_was_away_once(demo):
         history = demo.read(f"areas/{area['id']}/history", start=days_ago(2))
         hours = [(seconds(start) / 3600 + 9) % 24 for start in history["starts"]]
         by_hour = dict(zip(hours, history["peaks"], strict=True))
-            (seconds(at) / 3600 + 9) % 24: peak for at, peak in zip(history["starts"], history["peaks"], strict=True)
-        }
         assert by_hour[5] < 10 < max(by_hour.values())
     assert [len(demo.read(f"cameras/{n}/coverage", start=days_ago(9))["analysed"]) for n in (1, 2)] == [2, 1]
 
