@@ -136,7 +136,7 @@ def _summary(run: Run, number: int, rows: Stored) -> Track | None:
         label=run.classes[last["label"]],
         start=int(points["time"][0]) / 1000,
         end=int(last["time"]) / 1000,
-        open=len(points) == len(rows) and not run.closed,
+        open=len(points) == len(rows) and not run.closed and int(last["time"]) >= run.settled,
         width=round(float(np.median(first_points["width"])) / SIZE_GRID, 4),
         height=round(float(np.median(first_points["height"])) / SIZE_GRID, 4),
         colours=(COLOURS[last["upper"]], COLOURS[last["lower"]]),
