@@ -40,17 +40,21 @@ def read_document(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    return parse_document(content, str(path), is_json=path.suffix.lower() == ".json")
+
+
+def parse_document(content: bytes, name: str, *, is_json: bool) -> Any:
     try:
-        return json.loads(content) if path.suffix.lower() == ".json" else yaml.load(content, _TextLoader)
+        return json.loads(content) if is_json else yaml.load(content, _TextLoader)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+        raise InputError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        raise InputError(f"{name}{line}: not valid YAML: {error.problem}") from None
     except (UnicodeError, yaml.reader.ReaderError):
-        raise InputError(f"{path}: not text in UTF-8") from None
+        raise InputError(f"{name}: not text in UTF-8") from None
     except (RecursionError, ValueError):
-        raise InputError(f"{path}: holds a value that is too long or too deeply nested") from None
+        raise InputError(f"{name}: holds a value that is too long or too deeply nested") from None
 
 
 def first_fault(error: ValidationError, skip: int = 0) -> str:
