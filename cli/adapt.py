@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from watchline.cli.status import status_line
+from watchline.cli.analysis import MaxSide, Models, class_names, prepare
+from watchline.cli.status import print_summary, status_bar
 
 if TYPE_CHECKING:
     from watchline.vision.adaptation.contest import Verdict
@@ -25,27 +26,20 @@ def adapt(
         Path | None, Option(help="Head points, as CSV of frame,x,y, to learn a crowd's density from.")
     ] = None,
     classes: Annotated[str | None, Option(help="Learn only these. With a teacher, any class that it knows.")] = None,
-    model: Annotated[
-        list[str] | None, Option(help="A model file or shipped name to start from, instead of the shipped ones.")
-    ] = None,
-    max_side_px: Annotated[int | None, Option(min=160, max=8192, help="Shrink pictures to this longer side.")] = None,
+    model: Models = None,
+    max_side_px: MaxSide = None,
 ) -> None:
     """Learn one camera's perspective and objects, without labels."""
-    import cv2
-
     from watchline.vision.adaptation.teacher import Teacher, load_network
-    from watchline.vision.model import Model, shipped_models
     from watchline.vision.settings import AnalysisSettings
     from watchline.workers import adapting
     from watchline.workers.offline.heads import density_from_heads
     from watchline.workers.offline.staging import Staging
     from watchline.workers.sources.file import VideoFile
 
-    cv2.setNumThreads(1)
-    names = tuple(filter(None, map(str.strip, (classes or "").split(",")))) or None
+    names, general = class_names(classes), prepare(model)
     settings = AnalysisSettings(classes=names, max_side_px=max_side_px)
-    general = [Model.load(name) for name in model] if model else shipped_models()
-    with Staging([video, heads, *map(Path, model or ())]) as staging, status_line() as report:
+    with Staging([video, heads, *map(Path, model or ())]) as staging, status_bar() as report:
         draft = staging.draft(output)
         report("Learning the crowd's density" if heads else "Opening the video")
         density = density_from_heads(video, heads) if heads else None
@@ -59,12 +53,12 @@ def adapt(
             outcome = adapting.adapt(video, general, settings, report)
         profile = replace(outcome.profile, density=density or outcome.profile.density)
         draft.write_bytes(profile.to_bytes())
-    for verdict in outcome.verdicts:
-        print(_describe(verdict))
+    lines = [_describe(verdict) for verdict in outcome.verdicts]
     if profile.density:
-        print(f"Crowd density: learned from {'the head points' if heads else 'model-labelled people'}")
+        lines.append(f"Crowd density: learned from {'the head points' if heads else 'model-labelled people'}")
     if not outcome.promoted:
-        print("No detector was learned: with this profile, objects are found as without it.")
+        lines.append("No detector was learned: with this profile, objects are found as without it.")
+    print_summary(lines, output)
 
 
 def _describe(verdict: Verdict) -> str:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from watchline.cli.analysis import MaxSide, Models, class_names, prepare
+from watchline.cli.status import print_summary, status_bar
 from watchline.vision.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,14 +26,13 @@ Calibration = Annotated[Path | None, Option(help="Ground points or the camera's 
 Rules = Annotated[Path | None, Option(help="Rules to apply: a YAML or JSON list.")]
 Tracks = Annotated[Path | None, Option(help="Write the tracks here, as MOTChallenge rows.")]
 Events = Annotated[Path | None, Option(help="Write the rules' events here, as JSON Lines.")]
+Overhead = Annotated[bool, Option("--overhead", help="The camera looks straight down.")]
 
 
 def analyze(
     video: Annotated[Path, Argument(help="A video file.")],
     profile: Annotated[Path | None, Option(help="What `watchline adapt` learned about this camera.")] = None,
-    model: Annotated[
-        list[str] | None, Option(help="A model file or shipped name, to use instead of the shipped ones. Repeatable.")
-    ] = None,
+    model: Models = None,
     classes: Annotated[str | None, Option(help="Track only these, such as person,unknown.")] = None,
     calibration: Calibration = None,
     rules: Rules = None,
@@ -43,33 +44,26 @@ def analyze(
         Path | None, Option(help="Write the video, with tracks and rules drawn, to this .mp4 file.")
     ] = None,
     rate_fps: Annotated[float | None, Option(min=1, max=240, help="Most frames analysed a second.")] = None,
-    max_side_px: Annotated[int | None, Option(min=160, max=8192, help="Shrink pictures to this longer side.")] = None,
-    overhead: Annotated[bool, Option("--overhead", help="The camera looks straight down.")] = False,
+    max_side_px: MaxSide = None,
+    overhead: Overhead = False,
 ) -> None:
     """Track what moves in a video file, and apply rules to it."""
-    import cv2
-
     from watchline.vision.analyzer import Analyzer
-    from watchline.vision.model import Model
     from watchline.vision.profile import Profile
     from watchline.vision.settings import AnalysisSettings
     from watchline.workers.offline.analyze import analyze as run
 
-    # On pictures this small, OpenCV's threads cost more than they save.
-    cv2.setNumThreads(1)
-    names = None if classes is None else tuple(filter(None, map(str.strip, classes.split(","))))
-    if names == ():
-        raise InputError("--classes names no class")
+    names = class_names(classes)
     if rate_fps is not None and not rate_fps > 0:
         raise InputError("--rate-fps must be a number from 1 to 240")
     settings = AnalysisSettings(rate_fps=rate_fps, max_side_px=max_side_px, classes=names, overhead=overhead)
     learned = Profile.load(profile) if profile else Profile()
-    analyzer = Analyzer(settings, [Model.load(name) for name in model] if model else None, learned)
+    analyzer = Analyzer(settings, prepare(model), learned)
     if counts and not learned.density and "person" not in analyzer.classes:
         raise InputError("--counts needs the class person, or a profile with a density model")
     rule_list = _read_rules(rules, events, analyzer.classes)
     started = time.process_time()
-    with _progress_bar() as progress:
+    with status_bar() as status:
         summary = run(
             video,
             analyzer,
@@ -83,7 +77,7 @@ def analyze(
             overhead=overhead,
             calibration=calibration,
             other_inputs=[rules, profile, *map(Path, model or ())],
-            progress=progress,
+            progress=partial(status, "Analysing"),
         )
     _print_summary(summary, rule_list, time.process_time() - started, (tracks, events, counts))
 
@@ -96,6 +90,7 @@ def replay(
     rules: Rules = None,
     tracks: Tracks = None,
     events: Events = None,
+    overhead: Overhead = False,
 ) -> None:
     """Apply the tracker and rules to boxes from a text file, with no video."""
     from watchline.rules.schema import PixelRule
@@ -114,7 +109,15 @@ def replay(
     started = time.process_time()
     pixels = int(sides[1]), int(sides[2])
     summary = run(
-        rows, fps, pixels, rule_list, tracks=tracks, events=events, calibration=calibration, other_inputs=[rules]
+        rows,
+        fps,
+        pixels,
+        rule_list,
+        tracks=tracks,
+        events=events,
+        overhead=overhead,
+        calibration=calibration,
+        other_inputs=[rules],
     )
     _print_summary(summary, rule_list, time.process_time() - started, (tracks, events))
 
@@ -141,19 +144,6 @@ def _read_rules(path: Path | None, events: Path | None, tracked: Sequence[str]) 
     return rules
 
 
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int | None], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("Analysing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
 def _print_summary(
     summary: Summary, rules: Sequence[BaseRule], cpu_seconds: float, outputs: Sequence[Path | None]
 ) -> None:
@@ -166,9 +156,11 @@ def _print_summary(
         counts = {direction: count for (name, direction), count in summary.events.items() if name == rule.name}
         sides = ", ".join(f"{counts[direction]:,} {direction}" for direction in sorted(filter(None, counts)))
         lines.append(f"Events of {rule.name}: {sum(counts.values()):,}" + (f" ({sides})" if sides else ""))
-    print(*lines, sep="\n", file=sys.stderr if Path("/dev/stdout") in outputs else sys.stdout)
+    print_summary(lines, *outputs)
     for fault in summary.faults:
         print(f"Warning: the camera is {fault.type.replace('_', ' ')} at {fault.time:,.1f} s.", file=sys.stderr)
+    if summary.density_unused:
+        print("Warning: the crowd model is for another view or light, so tracks were counted.", file=sys.stderr)
     if summary.damaged:
         print(f"Warning: {summary.damaged:,} damaged frames were skipped.", file=sys.stderr)
     if summary.cut_short:

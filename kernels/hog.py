@@ -30,6 +30,8 @@ CELL_SAMPLES = 4
 CHANNELS = 32
 MAX_VALUE = 63
 FOREGROUND = slice(28, 32)
+MAX_WINDOWS = 10_000
+"""Of a region, each way."""
 OUTPUTS = 5
 """A template gives a score, a shift right and down in object heights, and the logarithms of width and height."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from watchline.kernels.boxes import Boxes, merge
-from watchline.kernels.hog import Regions, Template, Window
+from watchline.kernels.hog import MAX_WINDOWS, Regions, Template, Window
 from watchline.vision import archive
 from watchline.vision.errors import InputError
 from watchline.vision.tracks import UNKNOWN
@@ -95,6 +95,7 @@ def one_each(found: Boxes) -> Boxes:
 
 def whole_picture(window: Window, size: tuple[int, int], min_height_px: float) -> Regions:
     """Regions that cover every place and every height from `min_height_px` up. An object may jut out by a cell."""
+    min_height_px = max(min_height_px, window.object_cells * max(size) / (MAX_WINDOWS - 3))
     count = int(np.log(1.1 * min(size[1], size[0] / window.aspect) / min_height_px) / np.log(SCALE_STEP) + 1)
     heights = min_height_px * SCALE_STEP ** np.arange(max(count, 0))[:, None]
     cells = heights / window.object_cells

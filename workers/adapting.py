@@ -1,6 +1,6 @@
 """Learns a camera from a recording of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from watchline.vision.adaptation.labels import Labelled
@@ -12,9 +12,8 @@ from watchline.vision.model import Model
 from watchline.vision.profile import LIGHTS, Profile
 from watchline.vision.settings import AnalysisSettings
 from watchline.vision.tracks import UNKNOWN, TrackUpdate
+from watchline.vision.training.trainer import Report
 from watchline.workers.sources.file import VideoFile
-
-Report = Callable[[str], None]
 
 _FIRST_GAP_SECONDS = 0.1
 _GAP_WITHOUT_LENGTH_SECONDS = 2

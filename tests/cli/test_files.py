@@ -177,3 +177,9 @@ def test_analyze_reports_a_left_bag_and_a_covered_camera_and_replay_cannot(run, 
 
 def test_a_profile_that_is_none_is_named(run, video):
     assert "rules.yml is not a Watchline profile" in run(f"analyze {video} --profile rules.yml", 1).err
+
+
+@pytest.mark.parametrize(("option", "crossings"), [("", 0), ("--overhead", 1)])
+def test_replay_takes_an_overhead_cameras_position_from_the_centre(run, tmp_path, option, crossings):
+    (tmp_path / "rows.txt").write_text("1,1,20,70,10,30,1\n11,1,70,70,10,30,1\n21,1,80,70,10,30,1\n")
+    assert f"door: {crossings}" in run(f"replay rows.txt --fps 10 --size 100x100 --rules rules.yml {option}").out

@@ -1,18 +1,18 @@
 """Learns a better profile from a camera's shots, or finds that there is none to learn."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from watchline.vision.adaptation.contest import Entry, Verdict, hold_contest
 from watchline.vision.adaptation.labels import Labelled, label_by_tracks
+from watchline.vision.adaptation.mistakes import Mistake, without_recurrences
 from watchline.vision.adaptation.sampler import Shot
 from watchline.vision.model import Model
 from watchline.vision.profile import Profile
 from watchline.vision.training.crowds import density_from_boxes
+from watchline.vision.training.trainer import Report
 
 __all__ = ["Outcome", "Verdict", "learn_from_teacher", "learn_profile"]
-
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -26,19 +26,25 @@ class Outcome:
 
 
 def learn_profile(
-    shots: Sequence[Shot], general: Sequence[Model], profile: Profile, report: Report = lambda step: None
+    shots: Sequence[Shot],
+    general: Sequence[Model],
+    profile: Profile,
+    report: Report = lambda step: None,
+    mistakes: Sequence[Mistake] = (),
 ) -> Outcome:
     """Try to improve `profile` from shots of one light. It changes only for a class that wins on shots kept apart.
 
     Every attempt starts from the general or taught model, never from the last attempt, so errors cannot add up.
+    Only to unlearn `mistakes`, where that attempt fails or the shots are too few for it, is the model in use corrected.
     """
     verdicts = []
     for label, anchor in ({model.label: model for model in general} | profile.taught).items() if shots else ():
         report(f"Learning {label}")
         key = label, shots[0].light
         holder = Entry(profile.models.get(key, anchor), profile.perspectives.get(label))
-        labelled = label_by_tracks(shots, anchor)
-        verdict, winner = hold_contest(label, labelled, anchor, holder, complete=False)
+        own = [mistake for mistake in mistakes if (mistake.label, mistake.light) == key]
+        labelled = without_recurrences(label_by_tracks(shots, anchor), own)
+        verdict, winner = hold_contest(label, labelled, anchor, holder, complete=False, mistakes=own)
         verdicts.append(verdict)
         profile = _with_density(profile, label, labelled)
         if winner:

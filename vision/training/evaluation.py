@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -69,25 +70,27 @@ def detect_in_photos(
     model: Model,
     photos: Sequence[Photo],
     min_height_px: float | None = None,
-    report: Callable[[str], None] = lambda step: None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Iterator[Boxes]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = pool.map(lambda photo: detect_in_picture(model, photo.luma(), min_height_px), photos)
         for number, boxes in enumerate(found, start=1):
-            report(f"Picture {number:,} of {len(photos):,}")
+            progress(number, len(photos))
             yield boxes
 
 
-def coco_results(photos: Sequence[Photo], detections: Iterable[Boxes]) -> list[dict[str, Any]]:
+def coco_results(photos: Sequence[Photo], detections: Iterable[Boxes], folder: Path = Path()) -> list[dict[str, Any]]:
+    """Files are named from `folder`."""
+    names = (Path(os.path.relpath(photo.path, folder)).as_posix() for photo in photos)
     return [
         {
             "image_id": photo.id,
-            "file_name": photo.path.name,
+            "file_name": name,
             "category_id": 1,
             "bbox": [round(value, 2) for value in box],
             "score": round(score, 6),
         }
-        for photo, found in zip(photos, detections, strict=True)
+        for photo, name, found in zip(photos, names, detections, strict=True)
         for *box, score in found.tolist()
     ]
 

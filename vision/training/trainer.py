@@ -17,6 +17,8 @@ from watchline.vision.training import learner
 from watchline.vision.training.scenes import Scene
 
 T = TypeVar("T")
+Report = Callable[[str], None]
+"""Takes the name of the step that begins."""
 
 _OBJECT_CELLS = 48
 _MARGIN = -1.0
@@ -59,7 +61,7 @@ class Trainer:
         self._scenes, self._recipe, self._window, self._threads = scenes, recipe, recipe.window, threads
         self._passes = 0
 
-    def train(self, report: Callable[[str], None] = lambda step: None) -> Template:
+    def train(self, report: Report = lambda step: None) -> Template:
         recipe, window = self._recipe, self._window
         report("Describing the objects")
         objects, misplaced = self._objects()
@@ -119,7 +121,13 @@ class Trainer:
                     found = found[random.permutation(len(found))[:per_view]]
                 yield learner.fold(self._describe(view.picture, np.column_stack([centres(found), found[:, 3]])))
 
-        mined = np.concatenate(list(self._each(mine)))
+        parts, held = [], 0
+        for part in self._each(mine):
+            parts.append(part)
+            held += len(part)
+            if score and held > 1.5 * budget:  # thinning as they come bounds the memory, and keeps the same ones
+                parts, held = [learner.hardest(np.concatenate(parts), score, budget)], budget
+        mined = np.concatenate(parts)
         return learner.hardest(mined, score, budget) if score else mined
 
     def _describe(self, picture: Picture, places: learner.Places) -> Cells:

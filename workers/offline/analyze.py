@@ -81,6 +81,7 @@ def analyze(
         results.add(last := analyzer.finish())
         if counter:
             counter.finish(last, file.frames_read)
+            results.summary.density_unused = counter.is_other_view
         if mask_video:
             mask_video.fill_until(file.frames_read)
         summary = results.finish()

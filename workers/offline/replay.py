@@ -30,13 +30,14 @@ def replay(
     *,
     tracks: Path | None = None,
     events: Path | None = None,
+    overhead: bool = False,
     calibration: Path | None = None,
     other_inputs: Sequence[Path | None] = (),
 ) -> Summary:
     """Rows with ids keep them. Tracks made from detections are numbered after the highest of those."""
     table = read_rows(rows)
     with Staging([rows, calibration, *other_inputs]) as staging, ExitStack() as stack:
-        results = Results(stack, staging, size, rules, tracks, events, calibration=calibration)
+        results = Results(stack, staging, size, rules, tracks, events, overhead, calibration)
         for number, update in updates(table, fps, size):
             if number > results.summary.frames:
                 results.note_frame(number, update.time)

@@ -24,6 +24,7 @@ class Summary:
     analysed: int = 0
     damaged: int = 0
     cut_short: bool = False
+    density_unused: bool = False
     tracks: Counter[str] = field(default_factory=Counter)
     """By the class that each had at its end."""
     events: Counter[tuple[str, str | None]] = field(default_factory=Counter)

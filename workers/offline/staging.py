@@ -9,19 +9,23 @@ from typing import Self
 
 from watchline.vision.errors import InputError
 
+STANDARD_OUTPUT = frozenset(map(Path, ("-", "/dev/stdout", "/dev/fd/1")))
+
 
 class Staging:
     """Outputs are written beside their targets, and take their places only if the `with` block succeeds."""
 
     def __init__(self, inputs: Iterable[Path | None] = ()) -> None:
-        self._inputs = [path for path in inputs if path is not None and path.exists()]
+        self._inputs = [path for path in inputs if path is not None]
         self._drafts: dict[Path, Path] = {}
 
     def draft(self, target: Path) -> Path:
         """Where to write what is meant for `target`. Open it for appending, as it may be `/dev/stdout`."""
+        if target in STANDARD_OUTPUT:
+            target = Path("/dev/stdout")
         if target.is_dir():
             raise InputError(f"{target} is a folder: give a file name")
-        if target.exists() and any(target.samefile(path) for path in self._inputs):
+        if target.exists() and any(path.exists() and target.samefile(path) for path in self._inputs):
             raise InputError(f"{target} is an input, and would be overwritten")
         if target.exists() and (not target.is_file() or target.parent in (Path("/dev"), Path("/dev/fd"))):
             return target

@@ -8,6 +8,7 @@ from tests.crowds import SIZE, crowd
 from tests.parts import footage
 from watchline.cli.main import main
 from watchline.vision.errors import InputError
+from watchline.vision.profile import Profile
 from watchline.workers.offline.heads import density_from_heads, read_heads
 
 ROWS = [(1 + index % 6, 10.5 + 7 * index, 300.25 - index) for index in range(24)]
@@ -71,6 +72,18 @@ def test_adapt_learns_from_some_frames_and_analyze_counts_all(tmp_path, clip):
     frames, counted = np.loadtxt(counts, delimiter=",", skiprows=1).T
     assert frames.tolist() == list(range(1, 41))
     assert np.abs(counted - [len(each.heads) for each in crowds])[25:].mean() < 2
+
+
+def test_a_density_model_from_another_view_counts_nothing(tmp_path, clip, capsys):
+    video, crowds = clip
+    rows = [(number, *head) for number, each in enumerate(crowds[:25], 1) for head in each.heads.tolist()]
+    profile, counts = tmp_path / "profile", tmp_path / "counts.csv"
+    profile.write_bytes(Profile(density=density_from_heads(video, written(tmp_path, rows=rows))).to_bytes())
+    other = write_clip(tmp_path / "other.mp4", [np.dstack([crowd(0, 0).luma[::-1]] * 3)] * 5)
+    with pytest.raises(SystemExit):
+        main(f"analyze {other} --profile {profile} --counts {counts}".split())
+    assert not np.loadtxt(counts, delimiter=",", skiprows=1)[:, 1].any()
+    assert "another view" in capsys.readouterr().err
 
 
 def test_the_mall_is_counted_to_within_three_people():
