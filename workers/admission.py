@@ -25,7 +25,7 @@ def try_source(url: str) -> None:
     """
     address = check_url(url)
     if address.kind in ("rtsp", "http"):
-        _look_up(urlsplit(address.location).hostname or "", url)
+        look_up(urlsplit(address.location).hostname or "", url)
     source = LiveSource(url, lambda status: source.stop())
     timer = threading.Timer(TRIAL_SECONDS, source.stop)
     timer.start()
@@ -39,7 +39,7 @@ def try_source(url: str) -> None:
         raise InputError(f"{redact(url)}: {status.reason}")
 
 
-def _look_up(host: str, url: str) -> None:
+def look_up(host: str, url: str) -> None:
     """FFmpeg tells an unknown name from a camera that is down only in its log."""
     try:
         socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from watchline.vision.errors import InputError
 from watchline.vision.frame import Frame
-from watchline.workers.admission import _look_up
+from watchline.workers.admission import look_up
 from watchline.workers.destinations.addresses import check_name
 from watchline.workers.sources.address import check_url
 from watchline.workers.sources.live import LiveSource, Status
@@ -26,7 +26,7 @@ def first_picture(url: str) -> Frame:
     if address.kind != "sim":
         host = urlsplit(address.location).hostname or ""
         asyncio.run(check_name(host))
-        _look_up(host, url)
+        look_up(host, url)
 
     def give_up_if_offline(status: Status) -> None:
         if not status.online:

@@ -1,14 +1,13 @@
 """Cameras, their health and their current picture."""
 
 import time
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
-from watchline.server import learning_view
+from watchline.server import camera_changes, learning_view
 from watchline.server.access import Admin, FilteringViewer, Running, Viewer
 from watchline.server.fields import API, Name, Page, Paging, PathId, Strict, Time, TimeRange, Url
 from watchline.server.learning_view import LearningView
@@ -16,17 +15,17 @@ from watchline.server.playback import PlaybackTemplate
 from watchline.server.problems import about, found
 from watchline.server.remasking import enforce_masks
 from watchline.server.runtime import Runtime
-from watchline.store import cameras, coverage, learning, views
+from watchline.store import cameras, coverage, learning
 from watchline.store.camera_options import EvidenceSettings, Masks
 from watchline.store.cameras import Camera
 from watchline.store.learning import Learning
 from watchline.vision.health.monitor import Fault
 from watchline.vision.profile import Light
 from watchline.vision.settings import AnalysisSettings
-from watchline.workers.admission import check_classes, try_source
+from watchline.workers.admission import check_classes
 from watchline.workers.evidence import last_picture
 from watchline.workers.messages import Health
-from watchline.workers.sources.address import check_url, redact
+from watchline.workers.sources.address import redact
 
 router = APIRouter(prefix="/cameras", tags=["cameras"])
 
@@ -140,16 +139,6 @@ def existing(connection: Connection, camera: int) -> Camera:
     return found(cameras.get(connection, camera), f"camera {camera}")
 
 
-def _admit(runtime: Runtime, field: str, url: str, check: bool) -> str:
-    """The URL to store. Workers trust what is stored, so this is where files are confined to the media folder."""
-    with about(field):
-        address = check_url(url, runtime.settings.media_folder)
-        admitted = address.location if address.kind == "file" else url
-        if check:
-            try_source(admitted)
-    return admitted
-
-
 @router.get("")
 def list_cameras(runtime: Running, caller: FilteringViewer, paging: Annotated[Paging, Query()]) -> Page[CameraView]:
     with runtime.database.read() as connection:
@@ -160,12 +149,9 @@ def list_cameras(runtime: Running, caller: FilteringViewer, paging: Annotated[Pa
 @router.post("", status_code=201)
 def add_camera(runtime: Running, caller: Admin, new: NewCamera, response: Response, check: Check = True) -> CameraView:
     """A camera that is down is accepted, and retried for ever."""
-    fields = dict(new)
-    for name in ("url", "main_url"):
-        fields[name] = fields[name] and _admit(runtime, name, fields[name], check and new.enabled)
+    fields = camera_changes.admitted(runtime, new, None, check and new.enabled)
     with runtime.reconfigure() as connection:
-        camera = replace(cameras.add(connection, new.name, fields["url"], time.time(), analysis=new.analysis), **fields)
-        cameras.save(connection, camera)
+        camera = camera_changes.store(connection, None, fields, time.time())
         with about("analysis.classes"):
             check_classes(connection, camera)
     response.headers["Location"] = f"{API}/cameras/{camera.id}"
@@ -188,26 +174,14 @@ def change_camera(
     """
     with runtime.database.read() as connection:
         before = existing(connection, camera)
-    given = {name: getattr(change, name) for name in change.model_fields_set}
-    fields = {name: value for name, value in given.items() if value is not None or name in ("main_url", "playback_url")}
-    for name in ("url", "main_url"):
-        # A client that sends back what it was shown must not turn the password into stars.
-        if fields.get(name) == redact(getattr(before, name) or ""):
-            del fields[name]
-        elif fields.get(name):
-            fields[name] = _admit(runtime, name, fields[name], check)
-    for name in fields.keys() & {"analysis", "evidence"}:
-        fields[name] = getattr(before, name).model_copy(update=fields[name].model_dump(exclude_unset=True))
+    fields = camera_changes.admitted(runtime, change, before, check)
     with runtime.reconfigure() as connection:
         before = existing(connection, camera)
-        changed = replace(before, **fields, given=False)
-        cameras.save(connection, changed)
+        changed = camera_changes.store(connection, before, fields, time.time())
         if "analysis" in fields:
             with about("analysis.classes"):
                 check_classes(connection, changed)
-        if remasked := changed.privacy_masks != before.privacy_masks:
-            learning.note_new_masks(connection, camera, time.time())
-    if remasked:
+    if changed.privacy_masks != before.privacy_masks:
         enforce_masks(runtime, camera)
     return get_camera(runtime, caller, camera)
 
@@ -216,9 +190,7 @@ def change_camera(
 def remove_camera(runtime: Running, caller: Admin, camera: PathId) -> None:
     """Its rules and profiles go with it. Its events and tracks stay."""
     with runtime.reconfigure() as connection:
-        cameras.remove(connection, existing(connection, camera).id, time.time())
-        learning.forget(connection, camera)
-        views.forget(connection, camera)
+        camera_changes.remove(connection, existing(connection, camera).id, time.time())
 
 
 @router.get("/{camera}/still", response_class=Response, responses=JPEG)
