@@ -462,3 +462,18 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_delivery_queue_event_destination_id"), ["event", "destination", "id"], unique=False
         )
+
+    op.create_table(
+        "hard_negatives",
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("camera", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("confirmed", sa.Double(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("light", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["camera"], ["cameras.id"], name=op.f("fk_hard_negatives_camera")),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_hard_negatives_event"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("event", name=op.f("pk_hard_negatives")),
+    )
+    with op.batch_alter_table("hard_negatives", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_hard_negatives_camera"), ["camera"], unique=False)
