@@ -14,16 +14,20 @@ cdef enum:
     BLOB = -1
     MOST_PARTS = 256
     SCORE = 4  # of a detection
+    CLASS = 5
     AREA = 4  # of a piece
     SOLIDITY = 5
     NEIGHBOUR_HEIGHT = 6
     LABEL = 6  # of a track
     CONFIRMED = 7
+    STILL_SECONDS = 9
 
 include "movers_join.pxi"
 include "movers_parts.pxi"
 
 cdef float STRONG = 0.5  # the score from which a detection claims its foreground
+cdef float SAME_IOU = 0.75  # two cars that overlap as much cannot be told apart
+cdef float VOUCHED = 0.45  # the score of a known object that the model doubts, while its blob is plain to see
 cdef float LEAST_SOLIDITY = 0.1  # less is the edge of a beam or a shadow
 cdef float LEAST_BULK = 0.3  # of what may start a track; it may be coming into view
 
@@ -54,7 +58,7 @@ cdef class Gatherer:
         traits = np.empty((len(detections), sizeof(Traits) // sizeof(float)), np.float32)
         self.out, self.traits, self.count = detections, traits, 0
         for i in range(found.shape[0]):
-            self.add_found(&found[i, 0], blobs, tracks)
+            self.add_found(&found[i, 0], found, blobs, tracks)
         for k in range(tracks.shape[0]):
             waiting[k] = tracks[k, CONFIRMED] > 0 and self.explained_share(&tracks[k, 0]) < 0.5
         kept = join(self.parts, self.choose_parts(pieces, tracks, waiting), &self.yardstick)
@@ -62,28 +66,44 @@ cdef class Gatherer:
             self.add_part(&self.parts[i], tracks, waiting)
         return detections[: self.count], traits[: self.count]
 
-    cdef void add_found(self, const float* found, const float[:, ::1] blobs, const float[:, ::1] tracks) noexcept:
-        cdef const float* box = found
-        cdef const float* blob = blob_under(found, blobs) if found[2] > SQUAT_ASPECT * found[3] else NULL
-        cdef int k
-        if self.any_size >> (<int>found[5] & 31) & 1:
-            self.add(found, found[SCORE], found[5])
-            (<Traits*>&self.traits[self.count - 1, 0]).bulk = 1
+    cdef void add_found(
+        self, const float* found, const float[:, ::1] others, const float[:, ::1] blobs, const float[:, ::1] tracks
+    ) noexcept:
+        if self.any_size >> (<int>found[CLASS] & 31) & 1:
+            self.add(found, found[SCORE], found[CLASS]).bulk = 1
             return
-        if blob != NULL and is_end_of(found, blob):
-            box = blob
-            for k in range(self.count):
-                if iou(blob, &self.out[k, 0]) > 0.9:
-                    return
-        elif is_limb(found, tracks, &self.yardstick) or blob != NULL and is_head(found, blob, tracks):
-            return
-        self.add(box, found[SCORE], found[5])
+        cdef const float* blob = blob_under(found, blobs)
+        cdef const float* track = track_of(found, tracks) if blob != NULL else NULL
+        if blob != NULL and found[2] > SQUAT_ASPECT * found[3]:
+            self.add_squat(found, blob, track, others, tracks)
+        elif not is_limb(found, tracks, &self.yardstick):
+            self.add(found, max(found[SCORE], VOUCHED * stands_alone(track, blob)), found[CLASS])
 
-    cdef void add(self, const float* box, float score, float label) noexcept:
+    cdef void add_squat(
+        self, const float* found, const float* blob, const float* track, const float[:, ::1] others,
+        const float[:, ::1] tracks,
+    ) noexcept:
+        """`track` is the known one that it fits, or NULL."""
+        cdef const float* box = found
+        cdef int k
+        if is_end_of(found, blob, others) or track != NULL and iou(track, blob) > SAME_IOU:
+            box = blob
+        elif track != NULL and found[SCORE] < SURE and is_left_standing(track, blob):
+            box = track
+        elif is_limb(found, tracks, &self.yardstick) or track == NULL and is_head_or_wheel(found, blob):
+            return
+        for k in range(self.count if box != found else 0):
+            if iou(box, &self.out[k, 0]) > SAME_IOU:
+                return
+        self.add(box, found[SCORE] if track == NULL else max(found[SCORE], VOUCHED), found[CLASS])
+
+    cdef Traits* add(self, const float* box, float score, float label) noexcept:
         memcpy(&self.out[self.count, 0], box, 4 * sizeof(float))
-        self.out[self.count, SCORE], self.out[self.count, 5] = score, label
-        (<Traits*>&self.traits[self.count, 0])[0] = measure(&self.view, &self.yardstick, box)
+        self.out[self.count, SCORE], self.out[self.count, CLASS] = score, label
+        cdef Traits* traits = <Traits*>&self.traits[self.count, 0]
+        traits[0] = measure(&self.view, &self.yardstick, box)
         self.count += 1
+        return traits
 
     cdef bint is_explained(self, const Part* part) noexcept:
         """By the box, or by the foreground within it: what is left over is then a shadow or a leg."""
@@ -120,12 +140,13 @@ cdef class Gatherer:
         return count
 
     cdef void add_part(self, const Part* part, const float[:, ::1] tracks, uint8_t* waiting) noexcept:
-        """Objects that have run together go on as they were expected to, within their common box."""
+        """Objects that have run together go on as expected within their common box, and so does one at rest."""
         cdef float box[4]
         cdef int k, axis, sharers = 0
+        cdef bint rests = part.owner != NOBODY and is_left_standing(&tracks[part.owner, 0], part.box)
         for k in range(tracks.shape[0]):
             sharers += waiting[k] and covered(&tracks[k, 0], part.box) > 0.6
-        if sharers < 2:
+        if sharers < 2 and not rests:
             if part.owner != NOBODY or bulk_of(&self.yardstick, part.box, part.area) >= LEAST_BULK:
                 self.add(part.box, part.solidity, BLOB)
             return

@@ -17,13 +17,13 @@ cdef enum:
 
 cdef float CLAIM_MARGIN = 0.12  # of a box's size: arms, bags and what is left of a shadow
 cdef float SMALLEST_PIECE = 0.12  # of the area of the box that it touches
-cdef float SPLIT_ALONE = 0.6
-cdef float SPLIT_GROUP = 0.15
-cdef float LARGEST = 1.5
-cdef float LEAST_FILL = 0.1
-cdef float TRACK_SIGMAS = 2
-cdef float TRACK_CELLS = 1
-cdef float TRACK_MOST_CELLS = 4
+cdef float SPLIT_ALONE = 0.6  # the least height searched, as a share of a piece that is one object and its shadow
+cdef float SPLIT_GROUP = 0.15  # likewise for a piece so wide that it may be a crowd
+cdef float LARGEST = 1.5  # the most, because a mask may lack the head or the legs
+cdef float LEAST_FILL = 0.1  # a piece that fills less of a box is no sign of an object that large
+cdef float TRACK_SIGMAS = 2  # how far around a track is searched, in standard deviations of its place
+cdef float TRACK_CELLS = 1  # and in cells more, for the detector's own error
+cdef float TRACK_MOST_CELLS = 4  # further off, the search of the pieces finds it for less
 
 cdef struct Window:
     int rows, columns
@@ -73,7 +73,8 @@ cdef void fill_piece(uint8_t[:, ::1] cells, int32_t* stack, int x, int y, float*
                     area += cells[ny, nx]
                     stack[depth], cells[ny, nx] = ny * columns + nx, 0
                     depth += 1
-    out[0], out[1], out[2], out[3] = left * CELL_PX, top * CELL_PX, (right + 1 - left) * CELL_PX, (bottom + 1 - top) * CELL_PX
+    out[0], out[1] = left * CELL_PX, top * CELL_PX
+    out[2], out[3] = (right + 1 - left) * CELL_PX, (bottom + 1 - top) * CELL_PX
     out[4] = area * CELL_PX * CELL_PX / 255.0
 
 
@@ -82,7 +83,8 @@ cdef const float* largest_neighbour(const float* box, const float[:, :] claims) 
     cdef float reach[4]
     cdef Py_ssize_t k
     for k in range(claims.shape[0]):
-        reach[2], reach[3] = claims[k, 2] * (1 + 2 * CLAIM_MARGIN) + 4 * CELL_PX, claims[k, 3] * (1 + CLAIM_MARGIN) + 4 * CELL_PX
+        reach[2] = claims[k, 2] * (1 + 2 * CLAIM_MARGIN) + 4 * CELL_PX
+        reach[3] = claims[k, 3] * (1 + CLAIM_MARGIN) + 4 * CELL_PX
         reach[0], reach[1] = claims[k, 0] + (claims[k, 2] - reach[2]) / 2, claims[k, 1] + (claims[k, 3] - reach[3]) / 2
         if shared_area(box, reach) > 0 and (best == NULL or claims[k, 3] > best[3]):
             best = &claims[k, 0]
@@ -199,7 +201,7 @@ cdef class Planner:
 
     def plan(self, const float[:, :] tracks, const float[:, ::1] pieces, float budget):
         cdef int i, k, count = 0, chosen = 0
-        cdef float quota = budget, cell
+        cdef float quota = budget, cell, reach
         for i in range(pieces.shape[0]):
             count = plan_piece(&pieces[i, 0], &self.window, &self.sizes, self.tiles, count)
         # Cheap scales are searched in every frame, and dear ones take turns.
@@ -211,7 +213,8 @@ cdef class Planner:
             out[chosen, 2] = tracks[i, 3]
             cell = tracks[i, 3] / self.window.object_cells
             for k in range(2):
-                out[chosen, 3 + k] = 1 + floorf(2 * min(TRACK_CELLS + TRACK_SIGMAS * tracks[i, 4 + k] / cell, TRACK_MOST_CELLS))
+                reach = min(TRACK_CELLS + TRACK_SIGMAS * tracks[i, 4 + k] / cell, TRACK_MOST_CELLS)
+                out[chosen, 3 + k] = 1 + floorf(2 * reach)
                 out[chosen, k] = tracks[i, k] + (tracks[i, 2 + k] - (out[chosen, 3 + k] - 1) * cell) / 2
             chosen += 1
         self.turn += 1

@@ -10,6 +10,7 @@ include "tracker_state.pxi"
 include "tracker_match.pxi"
 include "tracker_confirm.pxi"
 include "tracker_kin.pxi"
+include "tracker_ending.pxi"
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
@@ -19,16 +20,9 @@ import numpy as np
 cdef enum:
     MAX_TRACKS = 1000
 
-cdef float DIRECT_SECONDS = 1  # a track hidden for longer continues only through a new one, once that is confirmed
-cdef float TENTATIVE_SECONDS = 0.35  # what has just appeared and is gone for this long was nothing
-cdef float LOST_SECONDS = 4  # after that, a link is more often wrong than right
-cdef float LOST_MOVER_SECONDS = 8  # a slow mover can blend in with water or a lawn for longer
-cdef float GONE_SECONDS = 0.5  # after leaving the picture
 cdef float REPORT_EVIDENCE = 0.6  # below it, weak detections are held back until a better one vouches for them
-cdef float MISS_EVIDENCE = 0.15  # lost with each frame unseen
 cdef float DUPLICATE_IOU = 0.5  # a detection that overlaps a track by more is a second one of the same object
-cdef float MOVER_HISTORY_SECONDS = 2.2  # before that, a new blob's track may have been following any scrap
-cdef float REST_SECONDS = 3  # longer than a walker hesitates
+cdef float UNRECOGNISED_SECONDS = 0.01  # a track with a class that had only a blob is there, but not quite seen
 cdef float BETTER_VIEW = 1.3  # each new thumbnail costs a JPEG
 
 REST = REST_SECONDS
@@ -49,18 +43,9 @@ cdef class Tracks:
         PyMem_Free(self.tracks)
 
     def resize(self, float width, float height):
-        cdef Track* t
-        cdef int i, k
+        cdef int i
         for i in range(self.count):
-            t = &self.tracks[i]
-            rescale_axis(&t.motion.x, &t.motion.width, width / self.width)
-            rescale_axis(&t.motion.y, &t.motion.height, height / self.height)
-            t.still_x, t.still_y = t.still_x * width / self.width, t.still_y * height / self.height
-            t.seen_x, t.seen_y = t.seen_x * width / self.width, t.seen_y * height / self.height
-            for k in range(4):
-                t.first_box[k] *= height / self.height if k % 2 else width / self.width
-                t.last_box[k] *= height / self.height if k % 2 else width / self.width
-            t.trail.count = 0
+            rescale(&self.tracks[i], width / self.width, height / self.height)
         self.width, self.height = width, height
 
     def advance(self, double time):
@@ -84,7 +69,9 @@ cdef class Tracks:
             box_of(&t.motion, &out[i, 0])
             out[i, 4], out[i, 5] = sqrtf(t.motion.x.place_variance), sqrtf(t.motion.y.place_variance)
             out[i, 6], out[i, 7] = t.label, t.id != 0
-            out[i, 8] = max(self.time - self.seconds - (t.seen if t.label == BLOB else t.recognised), 0)
+            out[i, 8] = max(self.time - self.seconds - t.seen, 0)
+            if t.label != BLOB and t.recognised < t.seen:
+                out[i, 8] = max(out[i, 8], UNRECOGNISED_SECONDS)
             out[i, 9] = t.seen - t.still_since
         return result
 
@@ -129,7 +116,7 @@ cdef class Tracks:
                 if traits is not None:
                     note_traits(&self.tracks[<int>owners[j]], <Traits*>&traits[j, 0], self.seconds)
         for j in range(count):
-            if owners[j] >= 0:
+            if owners[j] >= 0 and self.tracks[<int>owners[j]].seen == self.time:  # unless it was just superseded
                 self.judge(&self.tracks[<int>owners[j]], found, count, j, points, views)
         ended = self.drop_lost()
         return b"".join(points), ended, views, self.settled()
@@ -197,7 +184,6 @@ cdef class Tracks:
         """Continue a known track, wait while it is only part of one, or take a new id."""
         cdef float[4] picture = [0, 0, self.width, self.height]
         cdef Track* lost = forerunner_of(t, self.tracks, self.count, picture)
-        cdef int i
         if lost == NULL and self.unknown_label >= 0:
             lost = kin_of(t, self.tracks, self.count, picture)
             if lost != NULL and self.time - lost.seen < PRESENT_SECONDS and not supersedes(t, lost):
@@ -208,16 +194,8 @@ cdef class Tracks:
         if lost == NULL:
             self.last_id += 1
             t.id = self.last_id
-            return
-        t.id, t.best_view, t.reported = lost.id, lost.best_view, lost.reported
-        if lost.look_weight > 0:
-            blend_look(t, lost.look, lost.look_weight, LOOK_SECONDS)
-        if t.label == BLOB:
-            t.label = lost.label
-        for i in range(MAX_CLASSES):
-            t.votes[i] += lost.votes[i]
-        drop_points(t, lost.reported)
-        lost.id, lost.seen = 0, -1e30
+        else:
+            inherit(t, lost)
 
     cdef bytes report(self, Track* t):
         cdef int k, count = t.pending_count
@@ -234,23 +212,12 @@ cdef class Tracks:
     cdef list drop_lost(self):
         cdef Track* t
         cdef int i = 0
-        cdef bint over, outside
-        cdef float patience
         cdef float[4] picture = [0, 0, self.width, self.height]
         ended = []
         while i < self.count:
             t = &self.tracks[i]
-            if t.seen < self.time:
-                t.misses += 1
-                if t.seen - t.still_since <= REST_SECONDS:
-                    t.evidence = max(t.evidence - MISS_EVIDENCE * min(self.seconds / FULL_WEIGHT_SECONDS, 1), -0.5)
-            if t.id:
-                outside = not is_in_view(t, picture)
-                patience = LOST_MOVER_SECONDS if self.unknown_label >= 0 and may_blend_in(t) else LOST_SECONDS
-                over = self.time - t.reported > patience or (outside and self.time - t.seen > GONE_SECONDS)
-            else:
-                over = self.time - t.seen > TENTATIVE_SECONDS or t.evidence < -0.1 or self.time - t.born > LOST_SECONDS
-            if not over:
+            age(t, self.time, self.seconds)
+            if not is_over(t, self.time, picture, self.unknown_label >= 0):
                 i += 1
                 continue
             if t.id:

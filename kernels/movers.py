@@ -12,10 +12,14 @@ TRAIT_VALUES = 9
 X, Y, GIRTH, SHAPE, FILL, BULK, BLUR, GLOW, CUT = range(TRAIT_VALUES)
 """The traits of the foreground in a box.
 
-X and Y are its centre and GIRTH the root of its area, in pixels. SHAPE is the log of the box's height over its
-width, and FILL the foreground's share of the box. BULK is its area over the least that an object has at that place. BLUR is the width of its outline in pixels, and GLOW the excess of that
-over its own thickness; both are 0 if part of it is darker than the background, and GLOW is 1 for an empty box. CUT is
-1 where the box touches the picture's edge.
+X, Y    Its centre, in pixels.
+GIRTH   The root of its area, in pixels.
+SHAPE   The log of the box's height over its width.
+FILL    Its share of the box.
+BULK    Its area over the least that an object has at that place.
+BLUR    The width of its outline in pixels, or 0 if part of it is darker than the background.
+GLOW    The excess of that blur over a sharp edge's, over its own thickness. It is 1 for an empty box.
+CUT     1 where the box touches the picture's edge.
 """
 
 
@@ -64,6 +68,6 @@ class Gatherer:
             raise ValueError("the planes need one size, and the difference and the mask one padding")
         if mask.shape[1] > 1 and (difference.strides[1], mask.strides[1]) != (2, 1):
             raise ValueError("the pixels of a row must be adjacent")
-        if blobs.shape[1] != 6 or pieces.shape[1] != 7 or found.shape[1] != 6 or tracks.shape[1] < 8:
-            raise ValueError("a piece needs seven values, a blob or a detection six and a track eight")
+        if blobs.shape[1] != 6 or pieces.shape[1] != 7 or found.shape[1] != 6 or tracks.shape[1] != 10:
+            raise ValueError("a piece needs seven values, a blob or a detection six and a track ten")
         return self._gatherer.gather(difference, mask, blobs, pieces, found, tracks)

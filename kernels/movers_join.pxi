@@ -9,7 +9,7 @@ cdef float SCRAP_SHARE = 0.35  # of the larger piece's area
 cdef float SCRAP_GAP = 0.8  # girths from a body to its head or foot, where the mask lacks what is between
 cdef float TRACKED_GAP = 0.4  # girths more, where one track expects both
 cdef float BODY_WIDTH = 0.65  # of someone standing or lying, in heights
-cdef float BODY_LENGTH = 1.15
+cdef float BODY_LENGTH = 1.15  # with a shadow at the feet
 
 cdef struct Part:
     float box[4]
@@ -44,7 +44,9 @@ cdef bint belong_together(const Part* large, const Part* small, const Yardstick*
     memcpy(both, large.box, sizeof(both))
     unite(both, small.box)
     height = person_height(yardstick, both)
-    return yardstick.known and min(both[2], both[3]) < BODY_WIDTH * height and max(both[2], both[3]) < BODY_LENGTH * height
+    return (
+        yardstick.known and min(both[2], both[3]) < BODY_WIDTH * height and max(both[2], both[3]) < BODY_LENGTH * height
+    )
 
 
 cdef int join(Part* parts, int count, const Yardstick* yardstick) noexcept nogil:

@@ -9,7 +9,7 @@ cdef enum:
 cdef float DARK_SHARE = 0.08  # light adds to a picture, so what has this much of a darker part is no light
 cdef float SHARP_PX = 2  # the blur that is measured on a perfect edge
 cdef float LONG_ASPECT = 1.2  # width over height
-cdef float UPRIGHT_ASPECT = 0.55
+cdef float UPRIGHT_ASPECT = 0.55  # a walker is narrower, except in mid-stride
 cdef float BOX_FILL = 0.4  # a body that the mask has only in part still counts for this share of its box
 cdef float LEAST_AREA_PX = 50  # less shows no shape
 

@@ -6,12 +6,13 @@ cdef float CONFIRM_STILL = 2.5  # a model also fires on posts and bins, again an
 cdef float MOVED = 0.1  # sizes; more than a box jitters
 cdef float CONFIRM_SMALL = 6  # a cat from behind looks like a far person, but not for long and not clearly
 cdef float SMALL_SCORE = 0.4  # mean evidence, likewise
+cdef float SMALL_FRAMES = 40  # over which that mean is asked for
 cdef float SOLID_FILL = 0.3  # of a vehicle's box; less, and the model has fired on scenery
-cdef float MOVER_EVIDENCE = 0.6
+cdef float MOVER_EVIDENCE = 0.6  # a blob's score is the solidity of its outline
 cdef float MOVER_SCORE = 0.12  # mean evidence; the outlines of waves and leaves stay below it
 
 # What any object does, and rain, glints and leaves do not:
-cdef float MOVER_SECONDS = 0.7
+cdef float MOVER_SECONDS = 0.7  # chance does not line up drops or glints for as long
 cdef float LARGE_SECONDS = 0.3  # for what is so near that it crosses the picture within a second
 cdef float LARGE_SHARE = 0.2  # girth over the picture's height
 cdef float BULKY_SECONDS = 0.3  # longer than a raindrop or a scrap of light sticks to a cat
@@ -27,15 +28,16 @@ cdef float BRIGHT_SHARE = 0.6  # of the frames
 cdef float GLOW_SECONDS = 1.2  # few insects fly straight for as long
 cdef float DISC_SECONDS = 2  # for what is round and blurred, as a speck out of focus is
 cdef float DISC_SHAPE = 0.4  # log of height over width
-cdef float GLOW_STEADINESS = 12
+cdef float GLOW_STEADINESS = 12  # a bright body has a clear mask, so its centre does not jump
 cdef float GLOW_SCATTER = 0.25  # girths
-cdef float GLOW_SPEED = 6  # girths a second; a sprinter's
+cdef float GLOW_SPEED = 6  # girths a second; a jogger's
+cdef float UPRIGHT_GLOW_SPEED = 10  # a sprinter's
 cdef float GLOW_GIRTH_SPREAD = 0.15  # an insect's size changes with its distance from the lens
 cdef float MOST_GLOW = 0.45  # people in thermal pictures reach 0.3
 cdef float MOST_BLUR = 0.03  # of the picture's height; only what is at the lens is so far out of focus
-cdef float MOST_DISC_BLUR = 0.017
+cdef float MOST_DISC_BLUR = 0.017  # likewise; a disc has no other sign of being an object
 cdef float PASSER_SPEED = 1.5  # girths a second; what is large and slower may be crawling on the glass
-cdef float PASSER_GLOW = 0.3
+cdef float PASSER_GLOW = 0.3  # motion blur stays below it, the edge of a beam does not
 
 
 cdef bint deserves_id(const Track* t, float picture_height) noexcept nogil:
@@ -50,7 +52,9 @@ cdef bint deserves_id(const Track* t, float picture_height) noexcept nogil:
         return False
     if not t.trail.count:  # detections without pictures
         return True
-    if t.trail.steps[t.trail.count - 1].traits.bulk < 1 and t.evidence < max(CONFIRM_SMALL, SMALL_SCORE * frames):
+    cdef const Trail* trail = &t.trail
+    cdef bint small = trail.steps[trail.count - 1].traits.bulk < 1 or trail.small_girth > 0 > trail.bulky_seconds
+    if small and t.votes[t.label] < max(CONFIRM_SMALL, SMALL_SCORE * min(frames, SMALL_FRAMES)):
         return False
     # To a model, a round glow looks like the back of a car, and a streak of rain like a person.
     cdef Course whole = course_of(&t.trail, t.trail.count)
@@ -63,10 +67,11 @@ cdef bint travels(const Track* t, float picture_height) noexcept nogil:
     """Whether the trail ends in a stretch, of any length, that only an object would make."""
     if t.trail.count < 4:
         return False
-    cdef Course c, whole = course_of(&t.trail, t.trail.count)
+    cdef Course c, whole = course_of(&t.trail, t.trail.count), latest = course_of(&t.trail, 4)
     cdef int count
     for count in range(4, t.trail.count + 1):
         c = course_of(&t.trail, count)
+        c.blur = max(c.blur, latest.blur)  # what was still cut by the picture's edge showed too little of it
         if is_steady(&c, picture_height) and (
             whole.bright_share < BRIGHT_SHARE
             or passes_close_by(&c, picture_height)
@@ -99,7 +104,8 @@ cdef bint passes_close_by(const Course* c, float picture_height) noexcept nogil:
 cdef bint is_bright_body(const Course* c, bint soft, float picture_height) noexcept nogil:
     """Someone in a thermal picture glows as an insect does, but goes straight, at a pace that suits their size."""
     cdef bint is_round = fabsf(c.shape) < DISC_SHAPE
-    if c.travel > GLOW_SPEED * c.girth * c.seconds or c.scatter > GLOW_SCATTER * c.girth or c.fill < SOLID_FILL:
+    cdef float speed = UPRIGHT_GLOW_SPEED if c.shape > logf(UPRIGHT) else GLOW_SPEED
+    if c.travel > speed * c.girth * c.seconds or c.scatter > GLOW_SCATTER * c.girth or c.fill < SOLID_FILL:
         return False
     return not soft and not is_round or (
         c.seconds >= (DISC_SECONDS if is_round and soft else GLOW_SECONDS) - 0.01

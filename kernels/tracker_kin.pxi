@@ -10,7 +10,9 @@ cdef float SCRAP_GAP = 0.6  # in sizes of the larger box: the length of a shadow
 cdef float SLOW_SPEED = 1.5  # sizes a second; a brisk walk
 cdef float STRAY = 0.6  # how far from where it is expected a lost object may turn up, in its sizes
 cdef float STRAY_SPEED = 0.3  # and in sizes for each second that it was lost
+cdef float MOST_STRAY = 1.5  # further off, it is more likely another object
 cdef float HANDOVER_SECONDS = 0.8  # a track that begins this soon after another's end, and at that place, is its rest
+cdef float STRAY_SECONDS = 2  # likewise for a blob, which takes longer to show
 cdef float NEIGHBOUR_GAP = 2  # sizes
 cdef float HANDOVER_LOOK = 2  # unless they look more different than this
 
@@ -79,22 +81,22 @@ cdef float stray_of(const Track* t, const Track* lost) noexcept nogil:
     if not is_within_reach(lost, box, t.seen):
         return 1
     cdef float size = max(size_of(&t.motion), size_of(&lost.motion))
-    return gap_between(box, other) / (size * (STRAY + STRAY_SPEED * (t.seen - lost.seen)))
+    return gap_between(box, other) / (size * min(STRAY + STRAY_SPEED * (t.seen - lost.seen), MOST_STRAY))
 
 
 cdef bint takes_over(const Track* t, const Track* lost) noexcept nogil:
     """Whether `t` began where and when `lost` ended, as when a runner sets off or turns faster than its track can."""
-    cdef float seconds = t.born - lost.reported
+    cdef float seconds = t.born - (lost.seen if lost.seen <= t.born else lost.reported)
     cdef float box[4]
-    if seconds > HANDOVER_SECONDS or lost.seen == t.seen:
+    if seconds > (STRAY_SECONDS if t.label == BLOB and lost.was_slow else HANDOVER_SECONDS) or lost.seen == t.seen:
         return False
     if lost.walks and t.walks and look_distance(t.look, lost.look) > HANDOVER_LOOK:
-        return False
+        return covered(t.first_box, lost.last_box) > 0.9  # half a body has another look
     box_of(&t.motion, box)
     if seconds < -PRESENT_SECONDS:  # the two have been taking turns at one object's detections
         return t.seen < lost.reported + HANDOVER_SECONDS and covered(box, lost.last_box) > 0.8
     cdef float speed = max(hypotf(lost.motion.x.speed, lost.motion.y.speed), hypotf(t.motion.x.speed, t.motion.y.speed))
-    return gap_between(t.first_box, lost.last_box) <= max(seconds, 0) * speed
+    return gap_between(t.first_box, lost.last_box) <= min(max(seconds, 0), HANDOVER_SECONDS) * speed
 
 
 cdef Track* only_neighbour(const Track* t, Track* tracks, int count) noexcept nogil:

@@ -5,14 +5,14 @@ cdef float GATE = 10.5  # the most surprise that a match may have
 cdef float SCORE_GAIN = 5  # a weak detection must fit better than a sure one
 cdef float CONFIRMED_GAIN = 2  # a known object goes before a new track
 cdef float BLOB_GAIN = -1  # a track with a class prefers its model's detection to a blob
-cdef float LOOK_GAIN = 2
+cdef float LOOK_GAIN = 2  # one view is often spoilt by whoever is in front
 cdef float OVERLAP_SHARE = 0.4  # of the smaller box
 cdef float LEAST_IOU = 0.2  # for a track with a class; a far larger blob is a crowd
 cdef float BLOB_JUMP = 0.15  # sizes between a blob and where its track expects it
 cdef float REACH = 0.5  # heights by which a box can be off
 cdef float SPRINT = 3  # heights a second
 cdef float SPURT = 0.5  # heights a second that someone may be faster than they were
-cdef float LINK_GATE = 10.5
+cdef float LINK_GATE = 10.5  # the most that a link may cost
 cdef float LINK_LOOK_GAIN = 5  # higher than for one detection, because both looks are averages
 cdef float LINK_SPEED_GAIN = 0.5  # people turn while they are hidden
 

@@ -64,6 +64,17 @@ cdef void start_track(Track* t, const Detection* d, double time) noexcept nogil:
     t.still_x, t.still_y, t.label = t.motion.x.place, t.motion.y.place, BLOB
 
 
+cdef void rescale(Track* t, float across, float down) noexcept nogil:
+    cdef int k
+    rescale_axis(&t.motion.x, &t.motion.width, across)
+    rescale_axis(&t.motion.y, &t.motion.height, down)
+    t.still_x, t.still_y, t.seen_x, t.seen_y = t.still_x * across, t.still_y * down, t.seen_x * across, t.seen_y * down
+    for k in range(4):
+        t.first_box[k] *= down if k % 2 else across
+        t.last_box[k] *= down if k % 2 else across
+    memset(&t.trail, 0, sizeof(Trail))
+
+
 cdef float look_distance(const float* a, const float* b) noexcept nogil:
     """About 1 between two views of one object."""
     cdef float total = 0
@@ -98,7 +109,9 @@ cdef void vote(Track* t, const Detection* d, float weight) noexcept nogil:
         t.label = best
 
 
-cdef void observe(Track* t, const Detection* d, const float* look, double time, float seconds, float hidden) noexcept nogil:
+cdef void observe(
+    Track* t, const Detection* d, const float* look, double time, float seconds, float hidden
+) noexcept nogil:
     """`hidden` is the share of the box that others cover. `look` may be NULL."""
     cdef float weight = min(seconds / FULL_WEIGHT_SECONDS, 1)
     if t.hits:
@@ -148,9 +161,9 @@ cdef void drop_points(Track* t, double until) noexcept nogil:
 
 
 cdef inline bint has_left(const Axis* a, const Extent* e, float end) noexcept nogil:
-    """A blob, or the box of a large vehicle, shrinks against the picture's edge, so its centre never gets beyond that."""
+    """A blob's box shrinks against the picture's edge, so its centre never gets beyond that."""
     cdef float half = expf(e.log) / 2
-    return a.place + half > end and a.speed > half or a.place - half < 0 and a.speed < -half
+    return a.place + half > end and a.speed > half / 2 or a.place - half < 0 and a.speed < -half / 2
 
 
 cdef inline bint is_in_view(const Track* t, const float* picture) noexcept nogil:

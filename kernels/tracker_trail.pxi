@@ -5,6 +5,7 @@ cdef enum:
 
 cdef float STEP_SECONDS = 0.06  # closer sightings are not kept
 cdef float BULK_MEMORY_SECONDS = 1  # a cat must look large for this long to live down having been small
+cdef float OUTGROWN = 1.3  # a cat that turns to the camera is upright, but no larger
 
 cdef struct Step:
     Traits traits
@@ -15,6 +16,7 @@ cdef struct Trail:
     int count
     Step steps[TRAIL_STEPS]
     float bulky_seconds  # spent large enough, less those spent too small
+    float small_girth  # while it was long and too small, or 0
 
 cdef struct Course:
     # Over the end of a trail. Lengths are in pixels.
@@ -34,10 +36,12 @@ cdef void extend_trail(Trail* trail, const Traits* traits, float age, int hits, 
         memmove(trail.steps, trail.steps + 1, trail.count * sizeof(Step))
     trail.steps[trail.count] = Step(traits[0], age, hits, misses)
     trail.count += 1
-    if traits.bulk >= 1:
+    if traits.bulk >= 1 and traits.girth >= OUTGROWN * trail.small_girth:
         trail.bulky_seconds = min(trail.bulky_seconds + seconds, BULK_MEMORY_SECONDS)
     else:  # what the picture's edge cuts may be larger than it looks
         trail.bulky_seconds = max(trail.bulky_seconds - seconds, 0 if traits.cut else -BULK_MEMORY_SECONDS)
+        if trail.bulky_seconds <= -BULK_MEMORY_SECONDS and traits.bulk < 1 and traits.shape < 0:
+            trail.small_girth += (traits.girth - trail.small_girth) * min(seconds / BULK_MEMORY_SECONDS, 1)
 
 
 cdef Course course_of(const Trail* trail, int count) noexcept nogil:

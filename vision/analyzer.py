@@ -29,6 +29,8 @@ DEFAULT_RATE_FPS = 12.5
 SEARCH_SECONDS = 1.0
 """How long after it was last seen a track is still looked for where it should be."""
 LIGHT_CHECK_SECONDS = 5
+PARKED_SEARCH_SECONDS = 2
+"""Between searches of an unknown object at rest, which a model may yet recognise."""
 
 _NO_DETECTIONS = np.empty((0, 6), np.float32)
 
@@ -58,7 +60,7 @@ class Analyzer:
         self._tracker = Tracker(self.classes, (1, 1))
         self._finders: dict[int, Finder] | None = None
         self._movers = Movers((1, 1), self.classes, settings.overhead)
-        self._due = self._light_due = -np.inf
+        self._due = self._light_due = self._parked_due = -np.inf
 
     def use_profile(self, profile: Profile) -> None:
         """Go on with the same tracks and classes, and another profile."""
@@ -126,14 +128,22 @@ class Analyzer:
             due = resting.is_due(tracks)
             parts.append(resting.still_there(tracks[at_rest & due], foreground))
             tracks = tracks[due | ~at_rest]
-        if len(tracks) or len(pieces):
+        novel = pieces
+        if len(pieces) and len(parked := resting.unknown_at_rest(tracks)) and not self._is_turn_of_parked(sight):
+            novel = unclaimed(foreground.cells, foreground.blobs, np.concatenate([claims, parked]))
+        if len(tracks) or len(novel):
             picture = Picture(sight.frame.y, foreground.mask)
             for label, finder in self._finders.items():
-                boxes = finder.find(picture, tracks[tracks[:, LABEL] == label], pieces)
+                boxes = finder.find(picture, tracks[tracks[:, LABEL] == label], novel)
                 parts.append(np.full((len(boxes), 6), label, np.float32))
                 parts[-1][:, :5] = boxes
         found = one_each(np.concatenate(parts))
         return self._movers.find(foreground, pieces, found, tracks)
+
+    def _is_turn_of_parked(self, sight: Sight) -> bool:
+        if due := sight.frame.time >= self._parked_due:
+            self._parked_due = sight.frame.time + PARKED_SEARCH_SECONDS
+        return due
 
     def _make_finders(self, sight: Sight) -> dict[int, Finder]:
         profile = self._profile

@@ -133,14 +133,18 @@ class Background:
 
     def _displacement_px(self) -> float:
         """How far the frame is shifted against the model, or 0 if no shift stands out."""
-        seen, expected = (self._scene.planes[name].copy() for name in ("seen_y", "mean0_y"))
+        seen, expected = (self._scene.planes[name] for name in ("seen_y", "mean0_y"))
         if min(seen.shape) < 16:
             return 0.0
         window = cv2.createHanningWindow(seen.shape[::-1], cv2.CV_32F)
-        shift, peak = cv2.phaseCorrelate(seen, expected, window)
-        cells = math.hypot(*shift)
+        (across, down), peak = cv2.phaseCorrelate(seen.copy(), expected.copy(), window)
+        cells = math.hypot(across, down)
         # Traffic on a bare road gives middling peaks too, but far off.
-        return CELL_PX * cells if peak > (0.3 if cells < 6 else 0.6) else 0.0
+        if peak <= (0.3 if cells < 6 else 0.6):
+            return 0.0
+        # So does the edge of a beam, but undoing that shift spoils the rest of the picture.
+        undone = cv2.warpAffine(seen, np.array([[1, 0, across], [0, 1, down]], np.float32), seen.shape[::-1])
+        return CELL_PX * cells if np.median(abs(undone - expected)) < np.median(abs(seen - expected)) else 0.0
 
     def _wait_out(self, seconds: float) -> None:
         self._disturbed_seconds = 0.0 if self._disturbed_seconds is None else self._disturbed_seconds + seconds

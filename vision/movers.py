@@ -19,11 +19,15 @@ OVERHEAD = LeastArea(0.0, 0.0, 0.0)
 USUAL_BASE, USUAL_DOWN = 0.08, 0.25
 """How tall people are supposed to be until some are seen, as shares of the picture: a camera on a wall or a pole."""
 
-SAMPLE_SECONDS = 0.25
+SAMPLE_SECONDS, LATER_SAMPLE_SECONDS = 0.25, 1.0
 SURE_SCORE = 0.7
 UPRIGHT = 1.5
 """Height over width of a blob that can be one standing person."""
 MIN_SAMPLES, MAX_SAMPLES = 4, 256
+SMALL_SCALE, MIN_SMALL_SAMPLES = 0.55, 32
+"""People this much smaller than supposed must be seen often, for they may be one cat that passed for a person."""
+CROUCHED = 0.7
+"""Of the tall samples' height. Those who crawl up from the bottom of the picture would flatten the slope."""
 STEEP, FOOT_DOUBT = 0.5, 0.12
 """Near eye level, heights change so fast down the picture that a foot which is a little off would mislead."""
 LEVEL_SPREAD = 0.4
@@ -60,7 +64,7 @@ class Movers:
         """Learn how tall people are, from sure detections that match an upright blob."""
         if time < self._sample_due or self._people or self._person is None:
             return
-        self._sample_due = time + SAMPLE_SECONDS
+        self._sample_due = time + (SAMPLE_SECONDS if len(self._samples) < MAX_SAMPLES // 4 else LATER_SAMPLE_SECONDS)
         people = detections[(detections[:, 5] == self._person) & (detections[:, 4] > SURE_SCORE)]
         blobs = blobs[blobs[:, 3] > UPRIGHT * blobs[:, 2]]
         for top, height in (people[(iou(people, blobs) > 0.5).any(axis=1), 1:4:2] / self._size[1]).tolist():
@@ -82,16 +86,29 @@ class Movers:
             return Yardstick(0, 0, 0, OVERHEAD, known=False)
         if self._people:
             return Yardstick(self._people.base, self._people.across, self._people.down, AMONG_PEOPLE, known=True)
-        if len(self._samples) < MIN_SAMPLES:
-            return Yardstick(USUAL_BASE * rows, 0, USUAL_DOWN, UNMEASURED, known=False)
-        base, down = height_line(np.array(self._samples))
-        base -= FOOT_DOUBT * max(down - STEEP, 0)
-        return Yardstick(base * rows, 0, down, AMONG_PEOPLE, known=True)
+        if line := height_line(np.array(self._samples)):
+            return Yardstick(line[0] * rows, 0, line[1], AMONG_PEOPLE, known=True)
+        return Yardstick(USUAL_BASE * rows, 0, USUAL_DOWN, UNMEASURED, known=False)
 
 
-def height_line(samples: NDArray[np.float64]) -> tuple[float, float]:
+def height_line(samples: NDArray[np.float64]) -> tuple[float, float] | None:
+    """Base and slope of people's heights from rows of foot and height, or None if the rows do not tell."""
+    if len(samples) < MIN_SAMPLES:
+        return None
+    scales = samples[:, 1] / (USUAL_BASE + USUAL_DOWN * samples[:, 0])
+    tall = np.sort(scales)[len(scales) * 4 // 5]
+    if tall < SMALL_SCALE and len(samples) < MIN_SMALL_SAMPLES:
+        return None
+    base, down = _median_line(samples)
+    if down > STEEP:
+        return base - FOOT_DOUBT * (down - STEEP), down
+    return _median_line(samples[scales > CROUCHED * tall]) if down < USUAL_DOWN else (base, down)
+
+
+def _median_line(samples: NDArray[np.float64]) -> tuple[float, float]:
     """Base and slope through the medians of the far and the near half of rows of foot and height."""
-    far, near = (np.median(half, axis=0) for half in np.array_split(samples[samples[:, 0].argsort()], 2))
+    ordered = samples[samples[:, 0].argsort()]
+    far, near = np.median(ordered[: (len(ordered) + 1) // 2], axis=0), np.median(ordered[len(ordered) // 2 :], axis=0)
     (foot, height), (spread, growth) = (far + near) / 2, near - far
     usual = height / (foot + USUAL_BASE / USUAL_DOWN)
     doubt = LEVEL_SPREAD**2 / len(samples)
