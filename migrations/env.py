@@ -3,7 +3,7 @@
 from alembic import context
 
 # These add their tables to the metadata.
-from watchline.store import changes, crowds, deliveries, jobs, learning, views  # noqa: F401
+from watchline.store import changes, crowds, deliveries, hard_negatives, jobs, learning, views  # noqa: F401
 from watchline.store.retention import policy  # noqa: F401
 from watchline.store.schema import metadata
 from watchline.store.tracks import tables  # noqa: F401

@@ -26,6 +26,7 @@ from watchline.server.routes import (
     evidence,
     export,
     groups,
+    hard_negatives,
     imports,
     jobs,
     live,
@@ -35,6 +36,7 @@ from watchline.server.routes import (
     rules,
     search,
     session,
+    site,
     stream,
     tracks,
     trials,
@@ -50,6 +52,7 @@ api = APIRouter(
     responses={"4XX": {"model": problems.Problem, "description": "What is wrong with the request"}},
 )
 api.include_router(trials.router)
+api.include_router(site.router)
 api.include_router(cameras.router)
 api.include_router(calibrations.router)
 api.include_router(profiles.router)
@@ -58,6 +61,7 @@ api.include_router(groups.router)
 api.include_router(rules.router)
 api.include_router(events.router)
 api.include_router(alarms.router)
+api.include_router(hard_negatives.router)
 api.include_router(evidence.router)
 api.include_router(stream.router)
 api.include_router(live.router)

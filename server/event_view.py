@@ -27,6 +27,7 @@ class EventView(BaseModel):
     closed_by: str | None
     acknowledged: Time | None = Field(description="When somebody first took or closed the alarm.")
     acknowledged_by: str | None
+    hard_negative: bool = Field(description="An admin has confirmed it as a false alarm for its camera to learn from.")
     priority: str | None
     camera: int
     camera_name: str
@@ -62,6 +63,7 @@ def view(event: Event) -> EventView:
         closed_by=event.closed_by,
         acknowledged=event.acknowledged,
         acknowledged_by=event.acknowledged_by,
+        hard_negative=event.hard_negative,
         priority=what.priority,
         camera=event.camera,
         camera_name=event.camera_name,

@@ -1,9 +1,12 @@
 """What follows a change of a camera's privacy masks."""
 
+from functools import partial
+
 from watchline.server.runtime import Runtime
-from watchline.store import cameras, jobs
+from watchline.store import cameras, hard_negatives, jobs
 from watchline.store.paging import EVERYTHING
 from watchline.workers.evidence import last_picture
+from watchline.workers.learning.false_alarms import concealed
 
 
 def enforce_masks(runtime: Runtime, camera: int) -> None:
@@ -19,3 +22,4 @@ def enforce_masks(runtime: Runtime, camera: int) -> None:
     with runtime.database.write() as connection:
         if changed := cameras.get(connection, camera):
             last_picture.repaint(runtime.folder.evidence, camera, changed.privacy_masks)
+            hard_negatives.rewrite(connection, camera, partial(concealed, masks=changed.privacy_masks))

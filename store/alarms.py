@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Update, func, select, update
 
-from watchline.store import changes
+from watchline.store import changes, hard_negatives
 from watchline.store.events import IS_ALARM, Verdict, unindexed
 from watchline.store.schema import events
 
@@ -69,10 +69,18 @@ def acknowledge(connection: Connection, alarms: Collection[int], by: str, now: f
     return _change(connection, statement.values(acknowledged=now, acknowledged_by=by), "acknowledged", by, now)
 
 
+def withdraw(connection: Connection, alarms: Collection[int], by: str, now: float) -> None:
+    """Those that are hard negatives cease to be."""
+    if withdrawn := hard_negatives.withdraw(connection, alarms, now):
+        note(connection, "withdrawn", withdrawn, by, now)
+
+
 def close(
     connection: Connection, alarms: Collection[int], verdict: Verdict, remark: str | None, by: str, now: float
 ) -> list[int]:
     """It acknowledges too. Without a remark, an earlier note stays."""
+    if verdict != "nothing_there":
+        withdraw(connection, alarms, by, now)
     values = {
         "status": verdict,
         "closed": now,
@@ -86,6 +94,7 @@ def close(
 
 def reopen(connection: Connection, alarm: int, by: str, now: float) -> None:
     """It stays acknowledged, so that it does not sound again."""
+    withdraw(connection, [alarm], by, now)
     statement = update(events).where(events.c.id == alarm, events.c.closed.is_not(None))
     _change(connection, statement.values(status="open", closed=None, closed_by=None), "reopened", by, now)
 

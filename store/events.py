@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import Column, ColumnElement, Connection, Row, Select, and_, bindparam, func, insert, select, tuple_
 
 from watchline.store import arming
+from watchline.store.hard_negatives import hard_negatives
 from watchline.store.occurrence import Occurrence
 from watchline.store.paging import Window
 from watchline.store.schema import cameras, events, rule_versions
@@ -35,6 +36,7 @@ class Event:
     closed_by: str | None = None
     acknowledged: float | None = None
     acknowledged_by: str | None = None
+    hard_negative: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,7 @@ _ALL = (
         events.c.epoch,
         rule_versions.c.definition["name"].as_string(),
         cameras.c.playback_url,
+        select(hard_negatives.c.event).where(hard_negatives.c.event == events.c.id).exists(),
         *(events.c[name] for name in (*_HANDLING, *Occurrence.__slots__)),
     )
     .join(cameras, cameras.c.id == events.c.camera)
@@ -80,9 +83,9 @@ _BY_ID = _ALL.where(events.c.id == bindparam("id"))
 
 
 def _event(row: Row[*tuple[Any, ...]]) -> Event:
-    number, camera, camera_name, epoch, rule_name, playback_url, *rest = row
+    number, camera, camera_name, epoch, rule_name, playback_url, hard_negative, *rest = row
     handling, what = rest[: len(_HANDLING)], Occurrence(*rest[len(_HANDLING) :])
-    return Event(number, camera, camera_name, epoch, rule_name, what, playback_url, *handling)
+    return Event(number, camera, camera_name, epoch, rule_name, what, playback_url, *[*handling, hard_negative])
 
 
 def unindexed(column: Column[Any]) -> ColumnElement[Any]:

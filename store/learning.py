@@ -102,14 +102,23 @@ def conclude(
     state = get(connection, camera)
     if lesson not in state.lessons or cameras.get(connection, camera) is None:
         return None
-    before = state.rounds.get(lesson.light, Rounds())
-    judged = any(verdict["after"] is not None for verdict in verdicts)
-    rounds = state.rounds | {lesson.light: Rounds(before.tried + 1, before.judged + judged, now)}
+    rounds = state.rounds | {lesson.light: _one_more(state.rounds.get(lesson.light, Rounds()), verdicts, now)}
     new = None
     if promoted is not None:
         new = profiles.add(connection, camera, promoted, "learned", state.profile, now, lesson.light, verdicts)
     save(connection, replace(state, rounds=rounds, profile=new or state.profile))
     return new
+
+
+def _one_more(rounds: Rounds, verdicts: Sequence[dict[str, Any]], now: float) -> Rounds:
+    if not rounds.hurried:
+        return Rounds(rounds.tried + 1, rounds.judged + any(each["after"] is not None for each in verdicts), now)
+    mended = bool(verdicts) and all(
+        each["after"] is not None and not each["false_after" if each["promoted"] else "false_before"]
+        for each in verdicts
+        if each["mistakes"]
+    )
+    return replace(rounds, hurried=0 if mended else rounds.hurried - 1)
 
 
 def note_move(connection: Connection, camera: int, time: float) -> None:

@@ -13,7 +13,7 @@ from watchline.vision.profile import Light, Profile
 MOST_KEPT = 10
 """For each camera and origin, so that learning never pushes an uploaded profile out."""
 
-Origin = Literal["learned", "uploaded", "moved", "remasked"]
+Origin = Literal["learned", "uploaded", "moved", "remasked", "withdrawn"]
 
 profiles = Table(
     "profiles",

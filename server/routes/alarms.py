@@ -67,6 +67,7 @@ class AlarmSummary(BaseModel):
 
 @contextmanager
 def _changing(runtime: Runtime) -> Iterator[Connection]:
+    """Closing and reopening reconfigure instead, since they can withdraw a hard negative and so change a profile."""
     with runtime.database.write() as connection:
         yield connection
     runtime.feed.notify()
@@ -112,7 +113,7 @@ def acknowledge_alarms(runtime: Running, caller: FilteringOperator, which: Ackno
 @router.post("/alarms/close")
 def close_alarms(runtime: Running, caller: FilteringOperator, closing: ClosingMany) -> Changed:
     """All of them, or with an error none."""
-    with _changing(runtime) as connection:
+    with runtime.reconfigure() as connection:
         _require_alarms(connection, caller, closing.events)
         closed = alarms.close(connection, closing.events, closing.status, closing.note, caller.name, time.time())
         return Changed(changed=len(closed))
@@ -130,7 +131,7 @@ def acknowledge_alarm(runtime: Running, caller: Operator, event: PathId) -> Even
 @router.post("/events/{event}/close")
 def close_alarm(runtime: Running, caller: Operator, event: PathId, closing: Closing) -> EventView:
     """Say what the alarm was. Closing it again corrects that."""
-    with _changing(runtime) as connection:
+    with runtime.reconfigure() as connection:
         _require_alarm(connection, event)
         alarms.close(connection, [event], closing.status, closing.note, caller.name, time.time())
         return view(existing(connection, event))
@@ -139,7 +140,7 @@ def close_alarm(runtime: Running, caller: Operator, event: PathId, closing: Clos
 @router.post("/events/{event}/reopen")
 def reopen_alarm(runtime: Running, caller: Operator, event: PathId) -> EventView:
     """Its note stays, and so does who acknowledged it."""
-    with _changing(runtime) as connection:
+    with runtime.reconfigure() as connection:
         _require_alarm(connection, event)
         alarms.reopen(connection, event, caller.name, time.time())
         return view(existing(connection, event))

@@ -21,7 +21,7 @@ from watchline.workers.messages import Preview, Shown
 router = APIRouter(tags=["cameras"])
 
 MOST_CAMERAS = 64
-PICTURES_PER_SECOND = 20
+PICTURES_PER_SECOND = 16
 """Shared among the cameras in which something is tracked. There are fewer if they are wider than SMALL_WIDTH_PX."""
 SMALL_WIDTH_PX = 640
 SHORTEST_ROUND_SECONDS, LONGEST_ROUND_SECONDS = 0.1, 3.0

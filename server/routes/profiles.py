@@ -33,6 +33,9 @@ class VerdictView(BaseModel):
     objects: int = Field(description="How many model-labelled objects the sample held.")
     before: float | None = Field(description="The old model's score on the shots kept apart. Null: too few objects.")
     after: float | None = Field(description="The new model's.")
+    mistakes: int = Field(default=0, description="How many confirmed false alarms it learned from.")
+    false_before: int = Field(default=0, description="In how many views of those the old model saw an object.")
+    false_after: int = Field(default=0, description="And the new one.")
     promoted: bool
 
 
@@ -43,7 +46,7 @@ class ProfileView(BaseModel):
     camera: int
     created: Time
     in_use: bool
-    origin: Origin = Field(description="`moved` and `remasked`: what was left of the one before, after that change.")
+    origin: Origin = Field(description="`moved`, `remasked`, `withdrawn`: what that left of the one before.")
     replaced: int | None = Field(description="The profile that was in use before it.")
     light: Light | None = Field(description="Of the sample that it was learned from.")
     verdicts: list[VerdictView]

@@ -56,6 +56,7 @@ def test_an_event_shows_its_rule_as_it_was(api, happen):
         "closed_by": None,
         "acknowledged": None,
         "acknowledged_by": None,
+        "hard_negative": False,
         "priority": "normal",
         "camera": 1,
         "camera_name": "gate",

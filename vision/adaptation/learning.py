@@ -35,7 +35,7 @@ def learn_profile(
     """Try to improve `profile` from shots of one light. It changes only for a class that wins on shots kept apart.
 
     Every attempt starts from the general or taught model, never from the last attempt, so errors cannot add up.
-    Only to unlearn `mistakes`, where that attempt fails or the shots are too few for it, is the model in use corrected.
+    The model in use is trained further only while it repeats one of the confirmed `mistakes`.
     """
     verdicts = []
     for label, anchor in ({model.label: model for model in general} | profile.taught).items() if shots else ():

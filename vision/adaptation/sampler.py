@@ -1,7 +1,7 @@
 """Keeps a bounded sample of a camera's frames, with the tracks around each."""
 
 import zlib
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -18,6 +18,9 @@ MAX_SHOTS = 240
 """For each of day and night. A shot takes about 80 kB."""
 CONTEXT_SECONDS = 3.0
 """A shot's tracks are judged by what they did this long before and after it."""
+SHOTS_PER_PASSER = 10
+PASSER_TRAVEL = 0.5
+"""In the object's heights."""
 _BACKGROUND_EVERY = 8
 _QUALITY = 88
 
@@ -89,8 +92,7 @@ class Sampler:
         while self._waiting:
             self._complete(self._waiting.popleft())
 
-    @staticmethod
-    def _is_worth_a_shot(sight: Sight, update: TrackUpdate) -> bool:
+    def _is_worth_a_shot(self, sight: Sight, update: TrackUpdate) -> bool:
         labels = update.points["label"]
         return len(sight.foreground.blobs) > 0 and any(update.classes[label] != UNKNOWN for label in labels)
 
@@ -108,6 +110,27 @@ class Sampler:
         if len(shots) > MAX_SHOTS:
             del shots[1::2]
             self._gaps[shot.light] *= 2
+
+
+class PasserSampler(Sampler):
+    """For a small sample, which neither one loiterer nor a false object that sways in its place may fill."""
+
+    def __init__(self, gap_seconds: float) -> None:
+        super().__init__(gap_seconds)
+        self._shots_of: Counter[int] = Counter()
+
+    def _is_worth_a_shot(self, sight: Sight, update: TrackUpdate) -> bool:
+        if not super()._is_worth_a_shot(sight, update):
+            return False
+        self._due = update.time + self._gaps[sight.light]
+        points = np.concatenate([each.points for each in self._recent])
+        for track, label in dict(update.points[["track", "label"]].tolist()).items():
+            if update.classes[label] != UNKNOWN and self._shots_of[track] < SHOTS_PER_PASSER:
+                boxes = points["box"][points["track"] == track] * np.tile(sight.frame.size, 2)
+                if np.ptp(boxes[:, :2] + boxes[:, 2:] / 2, axis=0).max() >= PASSER_TRAVEL * np.median(boxes[:, 3]):
+                    self._shots_of[track] += 1
+                    return True
+        return False
 
 
 def shoot(sight: Sight, update: TrackUpdate, background_jpeg: bytes | None = None) -> Shot:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from watchline.store.lessons import Lesson
-from watchline.vision.adaptation.sampler import Sampler, Shot
+from watchline.vision.adaptation.sampler import PasserSampler, Sampler, Shot
 from watchline.vision.analyzer import Sight
 from watchline.vision.profile import Light
 from watchline.vision.tracks import TrackUpdate
@@ -18,7 +18,7 @@ class Student:
 
     def set_lessons(self, lessons: Sequence[Lesson]) -> None:
         """The shots of a lesson that is no longer set are dropped."""
-        self._samplers = {lesson: self._samplers.get(lesson) or Sampler(lesson.gap_seconds) for lesson in lessons}
+        self._samplers = {lesson: self._samplers.get(lesson) or _sampler(lesson) for lesson in lessons}
         self._lessons = {lesson.light: lesson for lesson in lessons}
 
     def see(self, sight: Sight, update: TrackUpdate) -> None:
@@ -36,3 +36,7 @@ class Student:
     def shot(self, lesson: Lesson, number: int) -> Shot | None:
         shots = sampler.shots(lesson.light) if (sampler := self._samplers.get(lesson)) else []
         return shots[number] if number < len(shots) else None
+
+
+def _sampler(lesson: Lesson) -> Sampler:
+    return (PasserSampler if lesson.hurried else Sampler)(lesson.gap_seconds)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from watchline.store import learning, profiles
+from watchline.store import hard_negatives, learning, profiles
 from watchline.store.database import Database
 from watchline.store.lessons import Lesson
 from watchline.workers.jobs import JobRunner
@@ -54,8 +54,8 @@ class Tutor:
             for lesson, shots in health.sampled.items()
             if shots >= lesson.shots
         ]
-        # Those that have learned least go first.
-        for camera, lesson in sorted(full, key=lambda each: (each[1].number, each[1].start)):
+        # False alarms go first, and then the cameras that have learned least.
+        for camera, lesson in sorted(full, key=lambda each: (not each[1].hurried, each[1].number, each[1].start)):
             with self._database.read() as connection:
                 if lesson not in learning.get(connection, camera).lessons:
                     continue
@@ -74,7 +74,8 @@ class Tutor:
         if question is not None:
             return self._supervisor.shot(camera, lesson, question)
         with self._database.read() as connection:
-            return profiles.content(connection, learning.get(connection, camera).profile)
+            profile = profiles.content(connection, learning.get(connection, camera).profile)
+            return profile, hard_negatives.contents(connection, camera, lesson.light)
 
     def _finish(
         self, camera: int, lesson: Lesson, connection: Connection, outcome: tuple[list[dict[str, Any]], bytes | None]
