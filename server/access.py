@@ -20,6 +20,7 @@ from fastapi.security import HTTPBearer
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
+from watchline.server.queries import QueryTerms
 from watchline.server.runtime import Runtime
 from watchline.store import displays, sessions, tokens
 from watchline.store.callers import Caller, Role
@@ -177,6 +178,8 @@ def guard(request: Request, runtime: Running, _documented: Annotated[object, Dep
     needs: dict[Callable[..., Any], Need] = request.app.state.needs
     request.state.need = needs[request.scope["endpoint"]]
     request.state.admitted = _admit(runtime, request, request.state.need)
+    if request.query_params:
+        QueryTerms.of(request.scope["route"]).check(request)
 
 
 def describe(document: dict[str, Any], router: APIRouter) -> None:

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from watchline.rules.schema import Name as Name
 from watchline.store.paging import Window
 from watchline.store.times import iso as iso
 
@@ -25,7 +26,6 @@ LARGEST_ID = 2**63 - 1
 
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 PathId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
 Url = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Time = Annotated[float, PlainSerializer(iso), WithJsonSchema({"type": "string", "format": "date-time"})]
 """Epoch seconds inside, ISO 8601 in a reply."""

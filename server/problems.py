@@ -1,6 +1,7 @@
 """Every error as RFC 9457 problem details. None repeats what was sent, which may have held a password."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy.exc import OperationalError
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -21,9 +22,11 @@ from watchline.vision.errors import InputError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
 
 MEDIA_TYPE = "application/problem+json"
 MOST_BODY_BYTES = 1 << 20
+_NAMES_A_FIELD = re.compile(r"([a-z_]+): (.+)")
 
 
 class FieldError(BaseModel):
@@ -54,6 +57,14 @@ def about(field: str) -> Iterator[None]:
         raise RequestValidationError([{"type": "value_error", "loc": ("body", field), "msg": str(error)}]) from None
 
 
+def parsed(model: type[Model], fields: Mapping[str, Any]) -> Model:
+    """For a body that can be checked only once it is merged with what is stored."""
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
+
+
 def _limit_bodies(app: ASGIApp) -> ASGIApp:
     """Starlette's limit answers a body of known length itself, in plain text, so that case is taken first."""
     limited = RequestBodyLimitMiddleware(app, max_body_size=MOST_BODY_BYTES)
@@ -76,7 +87,8 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(InputError)
     async def unusable(request: Request, error: InputError) -> JSONResponse:
-        return _problem(422, str(error))
+        named = _NAMES_A_FIELD.fullmatch(str(error))
+        return _problem(422, str(error), [FieldError(field=named[1], detail=named[2])] if named else None)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import Connection, select
 
 from watchline.rules.filters import Filters
-from watchline.rules.schedule import TimeZoneName, time_zone
-from watchline.server.fields import GivenTime, Id, Strict, Time
+from watchline.rules.schedule import time_zone
+from watchline.server.fields import Id, Time
+from watchline.server.moments import TimeRange
 from watchline.server.problems import about
 from watchline.store import search
 from watchline.store.callers import Caller
@@ -20,45 +20,17 @@ from watchline.store.tracks.runs import milliseconds
 from watchline.vision.errors import InputError
 
 MOST_GAPS = 1000
-USUAL_RANGE = timedelta(days=1)
+USUAL_RANGE_SECONDS = 24 * 3600
 
 
-def _plausible(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 2200:
-        raise ValueError("the year should be from 1970 to 2199")
-    return moment
-
-
-Moment = Annotated[datetime, AfterValidator(_plausible)]
-UtcMoment = Annotated[GivenTime, AfterValidator(_plausible)]
-
-
-class When(Strict):
-    time_zone: TimeZoneName | None = Field(
-        default=None, description="Of buckets, and of a `start` or `end` without an offset. Unset, the site's."
-    )
-    start: Moment | None = Field(default=None, description="From this time.")
-    end: Moment | None = Field(default=None, description="Before this time.")
-
-    @field_validator("end")
-    @classmethod
-    def _in_order(cls, end: datetime | None, info: ValidationInfo) -> datetime | None:
-        start = info.data.get("start")
-        if start and end and bool(start.tzinfo) == bool(end.tzinfo) and end < start:
-            raise ValueError("the range is reversed: end is before start")
-        return end
-
+class When(TimeRange):
     def scope(self, connection: Connection, numbers: Collection[int], site_zone: str, *, bounded: bool) -> Scope:
         """A `bounded` range ends now, and begins a day before its end, unless it says otherwise."""
-        zone = time_zone(self.time_zone or site_zone)
-        start, end = (given and given.replace(tzinfo=given.tzinfo or zone) for given in (self.start, self.end))
+        start, end = self.seconds(site_zone)
         if bounded:
-            end = end or max(datetime.now(UTC), start or datetime.now(UTC))
-            start = start or end - USUAL_RANGE
-        first, last = milliseconds(start.timestamp() if start else None, end.timestamp() if end else None)
-        with about("end"):
-            if last < first:
-                raise InputError("the range is reversed: end is before start")
+            end = max(time.time(), start or 0) if end is None else end
+            start = end - USUAL_RANGE_SECONDS if start is None else start
+        first, last = milliseconds(start, end)
         return Scope(connection, numbers, first, last, time_zone(site_zone))
 
 
@@ -104,7 +76,9 @@ class GapView(BaseModel):
 
 
 class Answer(BaseModel):
-    gaps: list[GapView] = Field(description=f"When a camera was not analysed; the {MOST_GAPS} longest, in order.")
+    gaps: list[GapView] = Field(
+        description=f"When a camera was not analysed, or its records were deleted; the {MOST_GAPS} longest, in order."
+    )
     gap_seconds: float = Field(description="The sum of all gaps.")
 
 

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from watchline.rules.schedule import time_zone
@@ -15,9 +14,9 @@ from watchline.rules.schema import Line
 from watchline.rules.words import folded
 from watchline.server.access import FilteringOperator, FilteringViewer, Operator, Running, Viewer
 from watchline.server.fields import API, Page, Paging, PathId, Strict, Time
-from watchline.server.moments import seconds_of
-from watchline.server.problems import about, found
-from watchline.server.questions import Answer, Moment, answer_with
+from watchline.server.moments import Moment, seconds_of
+from watchline.server.problems import about, found, parsed
+from watchline.server.questions import Answer, answer_with
 from watchline.server.routes.counts import Bucketed, Buckets
 from watchline.server.runtime import Runtime
 from watchline.store import events, rules
@@ -179,10 +178,7 @@ def change_area(runtime: Running, caller: Operator, area: PathId, fields: dict[s
     """Takes some of an area's fields, which hold from now on. Null takes away a size or a capacity."""
     with runtime.database.write() as connection:
         before = _existing(connection, area)
-        try:
-            given = Definition.model_validate(before.definition.model_dump() | fields)
-        except ValidationError as error:
-            raise RequestValidationError([{**one, "loc": ("body", *one["loc"])} for one in error.errors()]) from None
+        given = parsed(Definition, before.definition.model_dump() | fields)
         definition = admit(connection, caller, given, before.definition.lines)
         records.change(connection, before, definition, _now(), time_zone(runtime.settings.time_zone))
     return _changed(runtime, area)

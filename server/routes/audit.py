@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from watchline.server.access import Admin, Running
-from watchline.server.fields import Name, Page, Paging, Time, TimeRange
+from watchline.server.fields import Name, Page, Paging, Time
+from watchline.server.moments import TimeRange
 from watchline.store import audit
 
 router = APIRouter(tags=["access"])
@@ -34,6 +35,7 @@ class AuditQuery(Paging, TimeRange):
 
 @router.get("/audit")
 def list_audit_entries(runtime: Running, caller: Admin, query: Annotated[AuditQuery, Query()]) -> Page[EntryView]:
+    start, end = query.seconds(runtime.settings.time_zone)
     with runtime.database.read() as connection:
-        entries = audit.find(connection, query.window, *query.seconds, actor=query.actor, action=query.action)
+        entries = audit.find(connection, query.window, start, end, actor=query.actor, action=query.action)
     return query.page(entries, lambda entry: EntryView(id=entry.id, time=entry.time, **asdict(entry.deed)))

@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from watchline.rules.schema import TrackRule
 from watchline.server.access import Admin, Running, Viewer
 from watchline.server.fields import Page, PathId, Strict, Time
+from watchline.server.moments import Moment, seconds_of
 from watchline.server.problems import found
-from watchline.server.questions import UtcMoment
 from watchline.store import calibrations, cameras, rules
 from watchline.store.calibrations import SavedCalibration
 from watchline.vision.calibration import Calibration, History, Share
@@ -20,7 +20,7 @@ router = APIRouter(prefix="/cameras/{camera}", tags=["calibration"])
 
 
 class NewCalibration(Calibration):
-    since: UtcMoment | None = Field(
+    since: Moment | None = Field(
         default=None, description="It holds from this time; unset, from now. The earliest also holds before its time."
     )
 
@@ -33,7 +33,7 @@ class CalibrationView(Calibration):
 class PlaceQuery(Strict):
     x: Share
     y: Share
-    time: UtcMoment | None = Field(default=None, description="Use the calibration of this time; unset, of now.")
+    time: Moment | None = Field(default=None, description="Use the calibration of this time; unset, of now.")
 
 
 class PlaceView(BaseModel):
@@ -61,11 +61,10 @@ def list_calibrations(runtime: Running, caller: Viewer, camera: PathId) -> Page[
 def add_calibration(runtime: Running, caller: Admin, camera: PathId, new: NewCalibration) -> CalibrationView:
     """The camera's analysis starts anew with it."""
     definition = Calibration(size=new.size, points=new.points, mounting=new.mounting)
+    since = seconds_of(new.since, runtime.settings.time_zone, "since") if new.since else time.time()
     with runtime.reconfigure() as connection:
         found(cameras.get(connection, camera), f"camera {camera}")
-        return _view(
-            calibrations.add(connection, camera, definition, new.since.timestamp() if new.since else time.time())
-        )
+        return _view(calibrations.add(connection, camera, definition, since))
 
 
 @router.delete("/calibrations/{calibration}", status_code=204)
@@ -86,6 +85,5 @@ def locate(runtime: Running, caller: Viewer, camera: PathId, place: Annotated[Pl
     with runtime.database.read() as connection:
         history = History([(saved.since, saved.definition) for saved in _of_camera(connection, camera)])
     found(history or None, f"calibration of camera {camera}")
-    return PlaceView.model_validate(
-        history.locate(place.time.timestamp() if place.time else time.time(), place.x, place.y)
-    )
+    moment = seconds_of(place.time, runtime.settings.time_zone, "time") if place.time else time.time()
+    return PlaceView.model_validate(history.locate(moment, place.x, place.y))

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from fastapi import APIRouter, Query
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection
 
 from watchline.rules.filters import Filters
@@ -37,7 +37,10 @@ class Bucketed(When):
     interval: Interval = "hour"
 
     def edges(self, scope: Scope, site_zone: str) -> NDArray[np.int64]:
-        return bucket_edges(scope.start, scope.end, self.interval, time_zone(self.time_zone or site_zone))
+        edges = bucket_edges(scope.start, scope.end, self.interval, time_zone(self.time_zone or site_zone))
+        if edges[0] < 0:
+            raise InputError("start: the first bucket would begin before 1970")
+        return edges
 
 
 class SavedCounts(Bucketed):
@@ -209,6 +212,13 @@ class NamedZone(Strict):
 class FlowQuestion(Where):
     zones: list[NamedZone] = Field(min_length=2, max_length=20)
     filters: Filters = Filters()
+
+    @field_validator("zones")
+    @classmethod
+    def _told_apart(cls, zones: list[NamedZone]) -> list[NamedZone]:
+        if len({zone.name for zone in zones}) < len(zones):
+            raise ValueError("two zones have the same name, so their flows could not be told apart")
+        return zones
 
 
 class Flow(BaseModel):

@@ -7,10 +7,9 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import Field
 
 from watchline.server.access import Admin, Running
-from watchline.server.fields import API, PathId, Strict, Url
-from watchline.server.moments import seconds_of
+from watchline.server.fields import API, PathId, Strict, Url, iso
+from watchline.server.moments import Moment, seconds_of
 from watchline.server.problems import about
-from watchline.server.questions import Moment
 from watchline.server.routes.cameras import existing
 from watchline.server.routes.jobs import JobView, view
 from watchline.vision.errors import InputError
@@ -49,6 +48,9 @@ def import_file(runtime: Running, caller: Admin, camera: PathId, new: NewImport,
     footage = _footage(new, runtime.settings.media_folder, runtime.settings.time_zone)
     with about("file"):
         end = stated_end(footage)
+    with about("since"):
+        if footage.start < end <= footage.since:
+            raise InputError(f"the file ends before that, at {iso(end)}")
     work = Import(runtime.database, runtime.folder, runtime.settings.time_zone, camera, footage)
     try:
         work.check(end)

@@ -6,15 +6,14 @@ from functools import reduce
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from fastapi import APIRouter, Query, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, RootModel, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, RootModel, TypeAdapter, create_model
 from sqlalchemy import Connection
 
 from watchline.rules.judge import check_calibrated
 from watchline.rules.schema import RULE_TYPES, Rule, TrackRule, parse_rule
 from watchline.server.access import FilteringOperator, FilteringViewer, Operator, Running, Viewer
 from watchline.server.fields import API, Id, Page, Paging, PathId
-from watchline.server.problems import about, found
+from watchline.server.problems import about, found, parsed
 from watchline.store import calibrations, cameras, rules
 from watchline.store.callers import Caller
 from watchline.store.rules import SavedRule
@@ -71,10 +70,7 @@ def admit(connection: Connection, caller: Caller, new: NewRule) -> tuple[int, Ru
 def _replace(connection: Connection, caller: Caller, saved: SavedRule, fields: dict[str, Any]) -> RuleView:
     # A client may send back what it was shown.
     fields = {"camera": saved.camera} | {name: fields[name] for name in fields if name not in ("id", "version")}
-    try:
-        camera, definition = admit(connection, caller, NewRule.model_validate(fields))
-    except ValidationError as error:
-        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
+    camera, definition = admit(connection, caller, parsed(NewRule, fields))
     with about("camera"):
         if camera != saved.camera:
             raise InputError("a rule stays with its camera: add a new one instead")

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from watchline.server.access import FilteringViewer, Running, Viewer
 from watchline.server.event_view import thumbnail_path
-from watchline.server.fields import Id, Name, Page, Time, TimeRange
+from watchline.server.fields import Id, Name, Page, Time
+from watchline.server.moments import TimeRange
 from watchline.server.problems import found
 from watchline.server.routes.cameras import JPEG
 from watchline.store.tracks import reading
@@ -79,9 +80,10 @@ def _parse(track: str) -> TrackId:
 def list_tracks(runtime: Running, caller: FilteringViewer, query: Annotated[TrackQuery, Query()]) -> Page[TrackView]:
     """Those in view at any time of the range, the latest to begin first."""
     cameras = caller.narrow(query.camera)
+    start, end = query.seconds(runtime.settings.time_zone)
     classes = None if query.label is None else [query.label]
     with runtime.database.read() as connection:
-        tracks, following = reading.list_tracks(connection, cameras, *query.seconds, classes, query.after, query.limit)
+        tracks, following = reading.list_tracks(connection, cameras, start, end, classes, query.after, query.limit)
     return Page(items=[view(track) for track in tracks], next=following)
 
 

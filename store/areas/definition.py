@@ -4,15 +4,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from watchline.rules.schedule import Clock
-from watchline.rules.schema import BaseRule, Line
+from watchline.rules.schema import BaseRule, Line, Name
 from watchline.rules.words import AnyCase, OneOrMore, Strict
 
 MOST_PEOPLE = 10_000_000
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
 
 
 def misses_nobody(rule: BaseRule) -> bool:

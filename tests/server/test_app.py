@@ -54,6 +54,11 @@ JSON = {"Content-Type": "application/json"}
         ("GET", "tracks?after=nonsense", {}, 422, "after"),
         ("GET", "events?limit=0", {}, 422, "limit"),
         ("GET", "events?camra=1", {}, 422, "camra"),
+        ("GET", "events?camera=1&camera=2", {}, 422, "camera: this request takes only one"),
+        ("GET", "export/gaps?camera=1&camera=2", {}, 422, "no camera 1"),
+        ("DELETE", "rules/1?dry_run=true", {}, 422, "dry_run: this request takes nothing"),
+        ("POST", "cameras?chek=false", {"json": {"name": "gate", "url": "sim://empty"}}, 422, "takes check"),
+        ("GET", "cameras/7/still?t=1700000000", {}, 404, "no camera 7"),
         ("GET", "events?start=yesterday", {}, 422, "start"),
         ("GET", "events?start=2026-02-01&end=2026-01-01", {}, 422, "end is before start"),
         ("GET", "stream", {"headers": {"Last-Event-ID": "x"}}, 422, "last-event-id"),
@@ -68,6 +73,10 @@ def test_a_mistake_gets_problem_details(shared_api, method, path, sent, status, 
     reply = shared_api.request(method, path, **sent)
     assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json")
     assert reply.json()["status"] == status and cause in reply.json()["detail"]
+
+
+def test_a_fault_that_the_store_finds_names_its_field_too(shared_api):
+    assert [error["field"] for error in shared_api.get("tracks?after=nonsense").json()["errors"]] == ["after"]
 
 
 def test_the_pages_need_no_token_and_no_other_host(shared_api):

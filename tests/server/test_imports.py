@@ -163,6 +163,9 @@ def test_a_mistake_is_refused_at_once(api):
         ({"file": "missing.mp4"}, 422, "no such file"),
         ({"file": "notes.mp4"}, 422, "not a video"),
         ({"start": "2026-10-25T02:30"}, 422, "offset"),
+        ({"start": "20260601"}, 422, "write a date as"),
+        ({"start": "1970-01-01T00:00"}, 422, "before 1970"),
+        ({"since": MIDNIGHT + 3600}, 422, "the file ends before"),
         ({"until": MIDNIGHT - 1}, 422, "until"),
         ({"start": time.time() + 3600}, 409, "future"),
     ]:

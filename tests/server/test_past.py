@@ -189,7 +189,7 @@ def test_a_running_camera_and_a_search_of_its_past_agree(tmp_path):
         api.add(f"cameras/{camera}/calibrations", **MOUNTED)
         saved = api.add("rules", camera=camera, **rule)["id"]
         api.patch(f"cameras/{camera}", json={"enabled": True})
-        until(lambda: api.items("events", type="zone"))
+        until(lambda: len(api.items("events", type="zone")) >= 2)
     with inside(tmp_path) as api:
         live, hits = api.items("events", type="zone"), ask(api, "search", rule=rule)["items"]
         fields = ("time", "track", "direction", "class", "position", "ground_m")
@@ -197,3 +197,8 @@ def test_a_running_camera_and_a_search_of_its_past_agree(tmp_path):
             [hit[name] for name in fields] for hit in hits
         )
         assert api.read("counts", rule=saved, end=time.time() + 3600)["total"] == len(live) >= 2
+
+
+def test_flows_need_zones_that_can_be_told_apart(api):
+    reply = api.post("flows", json={"zones": [{"name": "door", "points": WEST}] * 2})
+    assert [error["field"] for error in reply.json()["errors"]] == ["zones"]
