@@ -10,6 +10,7 @@ cdef float SCRAP_GAP = 0.8  # girths from a body to its head or foot, where the 
 cdef float TRACKED_GAP = 0.4  # girths more, where one track expects both
 cdef float BODY_WIDTH = 0.65  # of someone standing or lying, in heights
 cdef float BODY_LENGTH = 1.15  # with a shadow at the feet
+cdef float BODY_FILL = 0.15  # of their common box; less, and they are two things that happen to be near
 
 cdef struct Part:
     float box[4]
@@ -45,7 +46,8 @@ cdef bint belong_together(const Part* large, const Part* small, const Yardstick*
     unite(both, small.box)
     height = person_height(yardstick, both)
     return (
-        yardstick.known and min(both[2], both[3]) < BODY_WIDTH * height and max(both[2], both[3]) < BODY_LENGTH * height
+        yardstick.known and large.area + small.area > BODY_FILL * both[2] * both[3]
+        and min(both[2], both[3]) < BODY_WIDTH * height and max(both[2], both[3]) < BODY_LENGTH * height
     )
 
 

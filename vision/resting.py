@@ -21,7 +21,8 @@ def is_resting(tracks: NDArray[np.float32]) -> NDArray[np.bool_]:
 
 def unknown_at_rest(tracks: NDArray[np.float32]) -> NDArray[np.float32]:
     """No model has known these so far, and they show it nothing new."""
-    return tracks[(tracks[:, STILL_SECONDS] > REST_SECONDS) & (tracks[:, LABEL] == BLOB) & (tracks[:, CONFIRMED] > 0)]
+    unknown = (tracks[:, CONFIRMED] > 0) & (tracks[:, LABEL] == BLOB)
+    return np.compress(unknown & (tracks[:, STILL_SECONDS] > REST_SECONDS), tracks, axis=0)
 
 
 def is_due(tracks: NDArray[np.float32]) -> NDArray[np.bool_]:
