@@ -119,6 +119,8 @@ def upgrade() -> None:
         sa.Column("policy", sa.JSON(), nullable=False),
         sa.Column("began", sa.Double(), nullable=False),
         sa.Column("horizons", sa.JSON(), nullable=False),
+        sa.Column("believed", sa.Double(), nullable=False),
+        sa.Column("doubted_seconds", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_retention")),
     )
     op.create_table(
