@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,12 @@ def check_label(label: str) -> str:
 
 
 def shipped_models() -> list[Model]:
-    return [Model.load(name) for name in shipped_names()]
+    return [_shipped(name) for name in shipped_names()]
+
+
+@cache
+def _shipped(name: str) -> Model:
+    return Model.load(name)
 
 
 def shipped_names() -> list[str]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from watchline.vision import archive
 from watchline.vision.errors import InputError
-from watchline.vision.model import SCALE_STEP, Model, whole_picture
+from watchline.vision.model import SCALE_STEP, Model, shipped_models, whole_picture
 from watchline.vision.perspective import Perspective
 from watchline.vision.profile import Profile
 
@@ -74,3 +74,8 @@ def test_a_whole_scan_covers_every_place_and_height_that_fits(width, height, sma
         cell = size / window.object_cells
         assert x - size * window.aspect / 2 <= 0.01 <= x + (across - 1) * cell + size * window.aspect / 2 - width + 0.02
         assert y - size / 2 <= 0.01 <= y + (down - 1) * cell + size / 2 - height + 0.02
+
+
+def test_the_shipped_models_are_read_once():
+    first = shipped_models().pop()
+    assert shipped_models()[-1] is first
