@@ -44,6 +44,10 @@ class DataFolder:
         """Where a track's picture is, if it has one. No folder holds more than a thousand."""
         return self._thumbnails / str(camera) / str(epoch) / str(track // 1000) / f"{track}.jpg"
 
+    def epochs(self, camera: int) -> set[int]:
+        """Those that have pictures. A new or restored database must step over them, or it would overwrite those."""
+        return {int(path.name) for path in self._thumbnails.glob(f"{camera}/*") if path.name.isdecimal()}
+
     def save_thumbnail(self, camera: int, epoch: int, track: int, jpeg: bytes) -> None:
         path = self.thumbnail(camera, epoch, track)
         path.parent.mkdir(parents=True, exist_ok=True)

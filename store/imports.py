@@ -4,7 +4,7 @@ An import's blocks of tracks are stored ahead, one to a transaction, where no re
 The run, the events and the counts then follow in one transaction.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -66,10 +66,14 @@ def opening(connection: Connection, camera: int, start: float, now: float) -> Op
     return Opening(free, present, "the file would reach into the present")
 
 
-def begin(connection: Connection, camera: int, file: str) -> int:
-    """Returns the epoch."""
-    number: int = connection.execute(insert(imports).values(camera=camera, file=file).returning(imports.c.id)).one().id
-    return FIRST_EPOCH + number
+def begin(connection: Connection, camera: int, file: str, taken: Collection[int] = ()) -> int:
+    """Returns the epoch, which is none of those `taken`."""
+    while True:
+        number: int = connection.scalars(insert(imports).values(camera=camera, file=file).returning(imports.c.id)).one()
+        if FIRST_EPOCH + number not in taken:
+            return FIRST_EPOCH + number
+        # An id is never given twice.
+        connection.execute(delete(imports).filter_by(id=number))
 
 
 def add_block(connection: Connection, block: Mapping[str, Any]) -> None:

@@ -70,7 +70,7 @@ class Import:
             camera, now = self._present_camera(connection), time.time()
             opening = imports.opening(connection, camera.id, self._footage.since, now)
             plan = Planner(self._site_zone).plans(connection, [camera], now)[camera.id]
-            epoch = imports.begin(connection, camera.id, self._footage.path.name)
+            epoch = imports.begin(connection, camera.id, self._footage.path.name, self._folder.epochs(camera.id))
         self._terms = Terms(camera.id, epoch, plan, opening, self._folder)
         return self._terms
 

@@ -14,6 +14,7 @@ from watchline.store.folder import DataFolder
 from watchline.store.retention import policy, purge
 from watchline.store.retention.media import Media
 from watchline.store.retention.policy import DAY_SECONDS
+from watchline.store.times import iso
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,9 @@ _GB = 10**9
 
 class Janitor:
     def __init__(self, database: Database, folder: DataFolder, clock: Callable[[], float] = time.time) -> None:
-        self.warning: str | None = None
-        """Set while the disk is low, and for an hour after that cost any media."""
+        self._disk_warning: str | None = None
+        self._clock_warning: str | None = None
+        self._clock_checked = time.monotonic()
         self._database, self._folder, self._clock = database, folder, clock
         with database.write() as connection:
             policy.begin(connection, clock())
@@ -40,6 +42,11 @@ class Janitor:
         self._last_loss = self._last_space_check = -math.inf
         self._wanted, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="janitor", daemon=True)
+
+    @property
+    def warning(self) -> str | None:
+        """Set while the disk is low, for an hour after that cost any media, and while the clock is in doubt."""
+        return self._disk_warning or self._clock_warning
 
     def start(self) -> None:
         kept = self._policy()
@@ -63,7 +70,8 @@ class Janitor:
 
     def sweep(self) -> None:
         """Delete by age. It can take long, so it keeps an eye on the disk meanwhile."""
-        for steps in (self._old_media(), purge.everything(self._database, self._clock())):
+        now = self._believed_time()
+        for steps in (self._old_media(now), purge.everything(self._database, now)):
             for _ in self._paced(steps):
                 if time.monotonic() > self._last_space_check + SPACE_SECONDS:
                     self.make_room()
@@ -77,22 +85,37 @@ class Janitor:
             self._work(self._early_tracks())
         self._warn(wanted)
 
+    def _believed_time(self) -> float:
+        """A clock that is years ahead would make everything old."""
+        now, before, self._clock_checked = self._clock(), self._clock_checked, time.monotonic()
+        with self._database.write() as connection:
+            believed = policy.believed_time(connection, now, self._clock_checked - before)
+        if believed == now:
+            self._clock_warning = None
+        elif self._clock_warning is None:
+            self._clock_warning = (
+                f"the clock has gone from {iso(believed)[:10]} to {iso(now)[:10]}: in case that is wrong, "
+                f"deleting by age waits for up to {policy.LEAP_SECONDS // DAY_SECONDS} days"
+            )
+            log.warning("Retention: %s", self._clock_warning)
+        return believed
+
     def _policy(self) -> policy.Policy:
         with self._database.read() as connection:
             return policy.get(connection).policy
 
     def _warn(self, wanted: float) -> None:
-        free, before = self.free_bytes(), self.warning
+        free, before = self.free_bytes(), self._disk_warning
         if free < wanted:
-            self.warning = (
+            self._disk_warning = (
                 f"the disk is low ({free / _GB:.1f} GB free): the oldest pictures and clips are deleted early"
             )
         elif self._clock() < self._last_loss + _WARNED_SECONDS:
-            self.warning = "the disk is full to its limit: the oldest pictures and clips are deleted early"
+            self._disk_warning = "the disk is full to its limit: the oldest pictures and clips are deleted early"
         else:
-            self.warning = None
-        if self.warning and not before:
-            log.warning("Retention: %s", self.warning)
+            self._disk_warning = None
+        if self._disk_warning and not before:
+            log.warning("Retention: %s", self._disk_warning)
 
     def _run(self) -> None:
         self._safely(self.make_room)
@@ -150,9 +173,9 @@ class Janitor:
         if refused:
             log.warning("%d old pictures or clips cannot be deleted: check their owner and mode", refused)
 
-    def _old_media(self) -> Iterator[None]:
+    def _old_media(self, now: float) -> Iterator[None]:
         days = self._policy().media_days
-        return self._delete(-math.inf if days is None else self._clock() - days * DAY_SECONDS, lambda: False)
+        return self._delete(-math.inf if days is None else now - days * DAY_SECONDS, lambda: False)
 
     def _early_media(self, wanted: float) -> Iterator[None]:
         def enough() -> bool:

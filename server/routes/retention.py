@@ -25,7 +25,7 @@ class RetentionView(Policy):
 
     usage: Usage
     deleted_before: dict[Kept, Time] = Field(description="Questions about earlier times get a gap, imports apart.")
-    warning: str | None = Field(description="Set while the disk is low.")
+    warning: str | None = Field(description="Set while the disk is low, or the clock is in doubt.")
 
 
 @router.get("")

@@ -14,6 +14,8 @@ from sqlalchemy import JSON, Column, Connection, Double, Integer, Table, insert,
 from watchline.store.schema import imports, metadata
 
 DAY_SECONDS = 24 * 3600
+LEAP_SECONDS = 3 * DAY_SECONDS
+"""A clock that is further ahead than this is believed only once the server has run as long with it."""
 
 Kept = Literal["tracks", "events", "counts"]
 Days = Annotated[int, Field(ge=1, le=36_500)] | None
@@ -25,6 +27,9 @@ retention = Table(
     Column("policy", JSON, nullable=False),
     Column("began", Double, nullable=False),
     Column("horizons", JSON, nullable=False),
+    # The last reading of the clock that was believed, and for how long the server has run with a much later one.
+    Column("believed", Double, nullable=False),
+    Column("doubted_seconds", Double, nullable=False),
 )
 
 
@@ -65,7 +70,8 @@ _HORIZONS = select(retention.c.horizons)
 def begin(connection: Connection, now: float) -> None:
     """The defaults are stored, so that a later release's own cannot shorten a period."""
     if connection.scalar(select(retention.c.id)) is None:
-        connection.execute(insert(retention).values(id=1, policy=Policy().model_dump(), began=now, horizons={}))
+        first = {"policy": Policy().model_dump(), "began": now, "horizons": {}, "believed": now, "doubted_seconds": 0}
+        connection.execute(insert(retention).values(id=1, **first))
 
 
 def get(connection: Connection) -> State:
@@ -79,6 +85,16 @@ def save(connection: Connection, policy: Policy) -> None:
 
 def move_horizon(connection: Connection, kept: Kept, time: float) -> None:
     connection.execute(update(retention).values(horizons={**get(connection).horizons, kept: time}))
+
+
+def believed_time(connection: Connection, now: float, running_seconds: float) -> float:
+    """The time to delete by. `running_seconds` have passed since the last call, by a clock that cannot be set."""
+    believed, doubted = connection.execute(select(retention.c.believed, retention.c.doubted_seconds)).one()
+    doubted += running_seconds
+    if now <= believed + LEAP_SECONDS or doubted >= LEAP_SECONDS:
+        believed, doubted = now, 0
+    connection.execute(update(retention).values(believed=believed, doubted_seconds=doubted))
+    return float(believed)
 
 
 def advance(connection: Connection, now: float) -> State:

@@ -155,6 +155,14 @@ def test_what_a_killed_server_left_goes_at_the_next_start(tmp_path):
         assert traces(api) == [0, 0, 1]
 
 
+def test_a_new_database_leaves_the_pictures_of_an_earlier_ones_import(api):
+    Gate(api)
+    api.runtime.folder.save_thumbnail(1, imports.FIRST_EPOCH + 1, 1, b"earlier")
+    assert ended(api, submit(api, MIDNIGHT))["result"]["tracks"] == 1
+    assert api.runtime.folder.thumbnail(1, imports.FIRST_EPOCH + 1, 1).read_bytes() == b"earlier"
+    assert api.get(api.root + api.items("tracks")[0]["thumbnail"]).content.startswith(b"\xff\xd8")
+
+
 def test_a_mistake_is_refused_at_once(api):
     Gate(api)
     for fields, status, cause in [

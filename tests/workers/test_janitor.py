@@ -168,7 +168,24 @@ def test_imported_footage_ages_from_its_import(api):
     assert answers(api, 1200) == [(0, 1), (1, 0), (0, 1)] and count(api, blocks) == count(api, schema.events) == 0
 
 
+def test_a_clock_that_leaps_ahead_deletes_nothing_until_it_has_stayed(api):
+    old_gate(api, 10)
+    kept = snapshot(api.runtime.folder, 1, ago(10))
+    misled = Janitor(api.runtime.database, api.runtime.folder, lambda: ago(-3650))
+    misled.sweep()
+    assert answers(api, 10) == [(1, 0)] * 3 and kept.exists() and "the clock has gone" in misled.warning
+
+    # The time for which it has stayed adds up across restarts, and is forgotten when the clock comes back.
+    with api.runtime.database.write() as connection:
+        readings = [(-3650, 2), (0, 0), (-3650, 2), (-3651, 1)]
+        believed = [policy.believed_time(connection, ago(day), days * DAY) for day, days in readings]
+    assert believed[1:] == [ago(0), ago(0), ago(-3651)]
+    misled.sweep()
+    assert count(api, schema.events) == 0 and not kept.exists() and misled.warning is None
+
+
 def test_a_clock_that_was_years_ahead_does_not_go_on_deleting(api):
+    change(api, update(policy.retention).values(believed=ago(-3650)))
     Janitor(api.runtime.database, api.runtime.folder, lambda: ago(-3650)).sweep()
     api.runtime.janitor.sweep()
     Gate(api).cross(time.time() + 1)
@@ -269,6 +286,7 @@ def test_d3_a_new_database_deletes_none_of_the_snapshots_that_it_finds(tmp_path,
     for days_later in (0, 400):
         with inside(tmp_path / "data") as api:
             runtime = api.runtime
+            monkeypatch.setattr(policy, "LEAP_SECONDS", 0)
             runtime.janitor = Janitor(runtime.database, folder, lambda later=days_later: time.time() + later * DAY)
             runtime.janitor.sweep()
             runtime.janitor.make_room()
