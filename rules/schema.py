@@ -16,7 +16,12 @@ from watchline.vision.errors import InputError
 
 MAX_SECONDS = 7 * 24 * 3600
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
+# It goes into the API's schema, so it keeps to what every language's patterns can say.
+_NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f-\x9f]*$"
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)
+]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 
 

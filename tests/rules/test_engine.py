@@ -1,4 +1,5 @@
 import pickle
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -8,7 +9,7 @@ import pytest
 from tests.walks import Walk, events, through, updates
 from watchline.kernels.track_points import ENDS, GRID, boxes
 from watchline.rules.engine import Engine
-from watchline.rules.schema import parse_rule
+from watchline.rules.schema import Zone, parse_rule
 
 ZONE = {"name": "yard", "type": "zone", "points": [[0.4, 0.4], [0.6, 0.4], [0.6, 0.6], [0.4, 0.6]]}
 PARKED = through((0, 0.5, 0.5), (3, 0.5, 0.5))
@@ -76,3 +77,8 @@ def test_schedules_follow_the_sites_clock(moment, fires):
 
 def test_a_file_has_no_clock_so_schedules_do_not_apply():
     assert len(events(ZONE | {"schedule": [{"days": ["mon"]}]}, [PARKED])) == 1
+
+
+def test_clients_can_check_a_name_by_the_schemas_pattern():
+    pattern = Zone.model_json_schema()["properties"]["name"]["pattern"]
+    assert re.match(pattern, "Tür 1") and not re.match(pattern, "a\x1bb")
