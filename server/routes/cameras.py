@@ -129,7 +129,7 @@ def _view(runtime: Runtime, camera: Camera, state: Learning | None) -> CameraVie
         privacy_masks=camera.privacy_masks,
         ignore_areas=camera.ignore_areas,
         created=camera.created,
-        has_still=bool(health.size_px) or runtime.folder.evidence.path(camera.id, None, "jpg").is_file(),
+        has_still=bool(health.size_px) or last_picture.exists(runtime.folder.evidence, camera),
         health=HealthView.model_validate(health, from_attributes=True),
         learning=learning_view.view(runtime, state or Learning(camera.id)),
     )
@@ -204,7 +204,7 @@ def get_still(
     """The current picture. 409 while there is none."""
     shown = get_camera(runtime, caller, camera)
     health, jpeg = shown.health, runtime.supervisor.still(camera, width_px)
-    if jpeg is None and fallback:
+    if jpeg is None and fallback and shown.has_still:
         jpeg = last_picture.read(runtime.folder.evidence, camera, shown.privacy_masks, width_px)
     if jpeg is None:
         raise HTTPException(409, f"camera {camera} has no picture: {health.reason or f'it is {health.state}'}")

@@ -86,6 +86,7 @@ def test_a_paused_camera_keeps_its_last_picture_and_later_masks_cover_it(site):
     assert kept.shape == (180, 320) and is_hidden(kept) and kept[100:].std() > 2
     assert is_hidden(grey(site.runtime.folder.evidence.path(1, None, "jpg").read_bytes()))
 
+    site.runtime.folder.evidence.save(2, None, "jpg", site.get("cameras/1/still?fallback=true").content)
     assert not site.add("cameras", name="never", url="sim://empty", enabled=False)["has_still"]
     assert site.get("cameras/2/still?fallback=true").status_code == 409
 

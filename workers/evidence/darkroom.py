@@ -152,7 +152,7 @@ class Darkroom:
         self._encoder = None
 
     def _lose(self, order: _Order, reason: str) -> None:
-        if order.time_ms is None:
+        if order.time_ms is None:  # A last picture is no alarm's evidence, and another follows.
             return
         self.lost[order.camera] += 1
         if reason != self._complaint:

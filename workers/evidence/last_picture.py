@@ -7,9 +7,18 @@ import cv2
 import numpy as np
 
 from watchline.store.camera_options import Masks
+from watchline.store.cameras import Camera
 from watchline.store.evidence import EvidenceFolder
 from watchline.vision.frame import Frame, Pixels
 from watchline.workers.evidence.darkroom import jpeg
+
+
+def exists(folder: EvidenceFolder, camera: Camera) -> bool:
+    """One from before the camera was added shows another, which had its id in an earlier database."""
+    try:
+        return folder.path(camera.id, None, "jpg").stat().st_mtime >= camera.created
+    except FileNotFoundError:
+        return False
 
 
 def read(folder: EvidenceFolder, camera: int, masks: Masks, width_px: int | None = None) -> bytes | None:
