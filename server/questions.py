@@ -4,15 +4,19 @@ import time
 from collections.abc import Collection, Sequence
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import Connection, select
 
 from watchline.rules.filters import Filters
 from watchline.rules.schedule import time_zone
+from watchline.rules.schema import Rule, TrackRule
 from watchline.server.fields import Id, Time
 from watchline.server.moments import TimeRange
 from watchline.server.problems import about
 from watchline.store import search
+from watchline.store.buckets import Interval, bucket_edges
 from watchline.store.callers import Caller
 from watchline.store.past import Scope
 from watchline.store.schema import cameras
@@ -54,6 +58,27 @@ class Where(When):
         return list(filter(caller.sees, connection.scalars(present)))
 
 
+class RuleQuestion(Where):
+    rule: Rule = Field(description="As for a new rule, without `camera`. It is not saved.")
+
+    @property
+    def track_rule(self) -> TrackRule:
+        with about("rule.type"):
+            if not isinstance(self.rule, TrackRule):
+                raise InputError(f"{self.rule.type} needs the pictures, so it runs only live")
+        return self.rule
+
+
+class Bucketed(When):
+    interval: Interval = "hour"
+
+    def edges(self, scope: Scope, site_zone: str) -> NDArray[np.int64]:
+        edges = bucket_edges(scope.start, scope.end, self.interval, time_zone(self.time_zone or site_zone))
+        if edges[0] < 0:
+            raise InputError("start: the first bucket would begin before 1970")
+        return edges
+
+
 def known_cameras(connection: Connection, caller: Caller, numbers: Collection[int], field: str) -> list[int]:
     """To a limited caller, the other cameras do not exist."""
     known = sorted(filter(caller.sees, connection.scalars(select(cameras.c.id).where(cameras.c.id.in_(numbers)))))
@@ -80,6 +105,11 @@ class Answer(BaseModel):
         description=f"When a camera was not analysed, or its records were deleted; the {MOST_GAPS} longest, in order."
     )
     gap_seconds: float = Field(description="The sum of all gaps.")
+
+
+class Buckets(Answer):
+    time_zone: str
+    starts: list[Time] = Field(description="Of the buckets. The first and the last count only what is in the range.")
 
 
 def gaps_in(scope: Scope) -> Answer:

@@ -16,8 +16,7 @@ from watchline.server.access import FilteringOperator, FilteringViewer, Operator
 from watchline.server.fields import API, Page, Paging, PathId, Strict, Time
 from watchline.server.moments import Moment, seconds_of
 from watchline.server.problems import about, found, parsed
-from watchline.server.questions import Answer, answer_with
-from watchline.server.routes.counts import Bucketed, Buckets
+from watchline.server.questions import Answer, Bucketed, Buckets, answer_with
 from watchline.server.runtime import Runtime
 from watchline.store import events, rules
 from watchline.store.areas import capacity, past, records, standing

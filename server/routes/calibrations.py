@@ -12,7 +12,8 @@ from watchline.server.access import Admin, Running, Viewer
 from watchline.server.fields import Page, PathId, Strict, Time
 from watchline.server.moments import Moment, seconds_of
 from watchline.server.problems import found
-from watchline.store import calibrations, cameras, rules
+from watchline.server.routes.cameras import existing
+from watchline.store import calibrations, rules
 from watchline.store.calibrations import SavedCalibration
 from watchline.vision.calibration import Calibration, History, Share
 
@@ -46,7 +47,7 @@ def _view(saved: SavedCalibration) -> CalibrationView:
 
 
 def _of_camera(connection: Connection, camera: int) -> list[SavedCalibration]:
-    found(cameras.get(connection, camera), f"camera {camera}")
+    existing(connection, camera)
     return calibrations.find(connection, camera)
 
 
@@ -63,7 +64,7 @@ def add_calibration(runtime: Running, caller: Admin, camera: PathId, new: NewCal
     definition = Calibration(size=new.size, points=new.points, mounting=new.mounting)
     since = seconds_of(new.since, runtime.settings.time_zone, "since") if new.since else time.time()
     with runtime.reconfigure() as connection:
-        found(cameras.get(connection, camera), f"camera {camera}")
+        existing(connection, camera)
         return _view(calibrations.add(connection, camera, definition, since))
 
 

@@ -11,19 +11,26 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection
 
 from watchline.rules.filters import Filters
-from watchline.rules.schedule import time_zone
 from watchline.rules.schema import BaseRule, CrossingRule, Name, Zone
 from watchline.rules.shapes import Polygon
 from watchline.server.access import FilteringViewer, Running
-from watchline.server.fields import Id, Strict, Time
+from watchline.server.fields import Id, Strict
 from watchline.server.problems import about
-from watchline.server.questions import Answer, When, Where, answer_with, check_answerable, gaps_in, known_cameras
-from watchline.server.routes.search import RuleQuestion
+from watchline.server.questions import (
+    Answer,
+    Bucketed,
+    Buckets,
+    RuleQuestion,
+    When,
+    Where,
+    answer_with,
+    check_answerable,
+    gaps_in,
+    known_cameras,
+)
 from watchline.store import patterns, rules
-from watchline.store.buckets import Interval, bucket_edges
 from watchline.store.callers import Caller
 from watchline.store.counts import Counts, saved_gaps
-from watchline.store.past import Scope
 from watchline.store.rules import SavedRule
 from watchline.vision.errors import InputError
 
@@ -31,16 +38,6 @@ router = APIRouter(tags=["counts"])
 
 MOST_COUNTS = 2_000_000
 """Rules times buckets, in one reply."""
-
-
-class Bucketed(When):
-    interval: Interval = "hour"
-
-    def edges(self, scope: Scope, site_zone: str) -> NDArray[np.int64]:
-        edges = bucket_edges(scope.start, scope.end, self.interval, time_zone(self.time_zone or site_zone))
-        if edges[0] < 0:
-            raise InputError("start: the first bucket would begin before 1970")
-        return edges
 
 
 class SavedCounts(Bucketed):
@@ -62,11 +59,6 @@ class Series(BaseModel):
     label: str | None = Field(serialization_alias="class")
     total: int
     counts: list[int]
-
-
-class Buckets(Answer):
-    time_zone: str
-    starts: list[Time] = Field(description="Of the buckets. The first and the last count only what is in the range.")
 
 
 class CountsView(Buckets):

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from watchline.server.access import Running, Viewer
 from watchline.server.fields import Id, PathId, Time
 from watchline.server.problems import about
+from watchline.server.questions import Bucketed
 from watchline.server.routes.cameras import existing
-from watchline.server.routes.counts import Bucketed
 from watchline.store import crowds, learning, profiles, rules
 from watchline.vision.errors import InputError
 

@@ -11,8 +11,8 @@ from watchline.rules.schedule import TimeZoneName, time_zone
 from watchline.server.access import Admin, Running, WallDisplay
 from watchline.server.fields import API, Id, Name, Page, Paging, PathId, Strict, Time
 from watchline.server.problems import about, found
+from watchline.server.questions import Bucketed
 from watchline.server.routes import areas
-from watchline.server.routes.counts import Bucketed
 from watchline.store import displays, simulated
 from watchline.store.areas import records
 from watchline.vision.errors import InputError

@@ -11,8 +11,8 @@ from watchline.server.access import Running, Viewer
 from watchline.server.fields import PathId
 from watchline.server.problems import found
 from watchline.server.routes.cameras import JPEG
+from watchline.server.routes.events import existing
 from watchline.server.runtime import Runtime
-from watchline.store import events
 from watchline.store.events import Event
 from watchline.store.evidence import Kind
 
@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.02
 
 def _existing(runtime: Running, event: PathId) -> Event:
     with runtime.database.read() as connection:
-        return found(events.get(connection, event), f"event {event}")
+        return existing(connection, event)
 
 
 Stored = Annotated[Event, Depends(_existing)]

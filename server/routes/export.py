@@ -21,10 +21,9 @@ from watchline.server.export import geojson, json_lines, mot, mpeg7, onvif, spre
 from watchline.server.export.sources import CameraTracks, EventSource, Pieces, RuleCounts
 from watchline.server.fields import Id, Name
 from watchline.server.problems import about
-from watchline.server.questions import GapView, When, Where, check_answerable
+from watchline.server.questions import GapView, RuleQuestion, When, Where, check_answerable
 from watchline.server.routes.counts import SavedCounts, saved_rules
 from watchline.server.routes.events import EventChoice
-from watchline.server.routes.search import RuleQuestion
 from watchline.server.runtime import Runtime
 from watchline.store import calibrations, schema, search
 from watchline.store.callers import Caller

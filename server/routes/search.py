@@ -5,28 +5,14 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from watchline.rules.schema import Rule, TrackRule
 from watchline.server.access import FilteringViewer, Running
 from watchline.server.event_view import thumbnail_path
 from watchline.server.fields import Page, Time
 from watchline.server.playback import Links
-from watchline.server.problems import about
-from watchline.server.questions import Answer, Where, check_answerable, gaps_in
+from watchline.server.questions import Answer, RuleQuestion, check_answerable, gaps_in
 from watchline.store.search import Hit, search
-from watchline.vision.errors import InputError
 
 router = APIRouter(tags=["search"])
-
-
-class RuleQuestion(Where):
-    rule: Rule = Field(description="As for a new rule, without `camera`. It is not saved.")
-
-    @property
-    def track_rule(self) -> TrackRule:
-        with about("rule.type"):
-            if not isinstance(self.rule, TrackRule):
-                raise InputError(f"{self.rule.type} needs the pictures, so it runs only live")
-        return self.rule
 
 
 class Search(RuleQuestion):
