@@ -28,7 +28,7 @@ from watchline.server.questions import (
     gaps_in,
     known_cameras,
 )
-from watchline.store import patterns, rules
+from watchline.store import cameras, patterns, rules
 from watchline.store.callers import Caller
 from watchline.store.counts import Counts, saved_gaps
 from watchline.store.rules import SavedRule
@@ -99,6 +99,8 @@ def saved_rules(connection: Connection, caller: Caller, question: SavedCounts) -
             yield saved
     if question.camera is not None:
         known_cameras(connection, caller, [question.camera], "camera")
+        if cameras.get(connection, question.camera) is None:
+            raise InputError(f"camera: camera {question.camera} was removed with its rules, so count with a new rule")
         yield from rules.find(connection, question.camera)
 
 
@@ -110,8 +112,8 @@ def count_saved_rules(
     site_zone = runtime.settings.time_zone
     with runtime.database.read() as connection:
         chosen = list(saved_rules(connection, caller, question))
-        cameras = sorted({saved.camera for saved in chosen}) if question.camera is None else [question.camera]
-        scope = question.scope(connection, cameras, site_zone, bounded=True)
+        numbers = sorted({saved.camera for saved in chosen}) if question.camera is None else [question.camera]
+        scope = question.scope(connection, numbers, site_zone, bounded=True)
         edges = question.edges(scope, site_zone)
         if len(chosen) * len(edges) > MOST_COUNTS:
             raise InputError(f"interval: rules times buckets come to more than {MOST_COUNTS:,}")
@@ -189,8 +191,8 @@ class HeatMap(Answer):
 def heat_map(runtime: Running, caller: FilteringViewer, question: Annotated[HeatQuestion, Query()]) -> HeatMap:
     """Where objects spent their time."""
     with runtime.database.read() as connection:
-        cameras = known_cameras(connection, caller, [question.camera], "camera")
-        scope = question.scope(connection, cameras, runtime.settings.time_zone, bounded=True)
+        numbers = known_cameras(connection, caller, [question.camera], "camera")
+        scope = question.scope(connection, numbers, runtime.settings.time_zone, bounded=True)
         filters = Filters(classes=tuple(question.classes) or None)
         check_answerable(scope, filters)
         return HeatMap(seconds=patterns.heat_map(scope, filters.classes).tolist(), **dict(gaps_in(scope)))
@@ -228,8 +230,8 @@ def count_flows(runtime: Running, caller: FilteringViewer, question: FlowQuestio
     """How many objects went from each zone, the first that they visited, to each zone, the last."""
     zones = [Zone(**dict(zone), **dict(question.filters)) for zone in question.zones]
     with runtime.database.read() as connection:
-        cameras = question.chosen_cameras(connection, caller)
-        scope = question.scope(connection, cameras, runtime.settings.time_zone, bounded=True)
+        numbers = question.chosen_cameras(connection, caller)
+        scope = question.scope(connection, numbers, runtime.settings.time_zone, bounded=True)
         check_answerable(scope, question.filters)
         flows = [
             Flow(origin=zones[origin].name, destination=zones[destination].name, count=count)

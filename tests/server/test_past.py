@@ -202,3 +202,11 @@ def test_a_running_camera_and_a_search_of_its_past_agree(tmp_path):
 def test_flows_need_zones_that_can_be_told_apart(api):
     reply = api.post("flows", json={"zones": [{"name": "door", "points": WEST}] * 2})
     assert [error["field"] for error in reply.json()["errors"]] == ["zones"]
+
+
+def test_a_removed_camera_is_not_counted_as_zero(api):
+    camera = record(api, [(NOON, [EASTWARDS])], rule_made=0)
+    api.delete(f"cameras/{camera}")
+    reply = api.get("counts", params={"camera": camera} | DAY)
+    assert reply.status_code == 422 and "was removed" in reply.json()["detail"]
+    assert ask(api, "counts", camera=camera, rule=DOOR, **DAY)["total"] == 1
