@@ -24,7 +24,13 @@ function Console({ token }) {
   useLayoutEffect(() => (user || token ? undefined : heartbeat(2, refreshSession)), [Boolean(user), token]);
 
   if (token || !known) return null;
-  return user ? html`<${Shell} key=${user.name} />` : html`<${SignIn} refusal=${refusal} />`;
+  return user
+    ? html`
+        <${Shell} key=${user.name} />
+      `
+    : html`
+        <${SignIn} refusal=${refusal} />
+      `;
 }
 
 function App() {
@@ -32,9 +38,22 @@ function App() {
   const { display, token } = path.length ? {} : query;
   return html`
     <${LostBanner} />
-    ${display ? html`<${Display} key=${display} secret=${display} />` : html`<${Console} token=${token} />`}
+    ${
+      display
+        ? html`
+            <${Display} key=${display} secret=${display} />
+          `
+        : html`
+            <${Console} token=${token} />
+          `
+    }
     <${Toasts} />
   `;
 }
 
-render(html`<${App} />`, document.getElementById("console"));
+render(
+  html`
+    <${App} />
+  `,
+  document.getElementById("console"),
+);

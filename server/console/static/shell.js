@@ -1,6 +1,6 @@
 // What surrounds every page of a signed-in user: the navigation, the count of new alarms and the sound.
 
-import { counted, moment } from "./core/format.js";
+import { counted, moment, sentence } from "./core/format.js";
 import { lostSince } from "./core/pulse.js";
 import { link, route } from "./core/router.js";
 import { alarms, cameras, follow, groups, may, rules, session } from "./core/site.js";
@@ -15,7 +15,7 @@ import { Search } from "./pages/search/page.js";
 import { Settings } from "./pages/settings/page.js";
 import { Button } from "./parts/buttons.js";
 import { Brand, Icon } from "./parts/icons.js";
-import { Empty, Spinner } from "./parts/notices.js";
+import { Empty, Notice, Spinner } from "./parts/notices.js";
 
 const PAGES = {
   live: { title: "Live", view: Live, role: "viewer" },
@@ -32,13 +32,23 @@ function SoundSwitch({ needed }) {
   const allowed = soundAllowed.use();
   const wanted = soundWanted();
   // Any click allows sound, so this one needs to do nothing more.
-  if (wanted && needed && !allowed) return html`<${Button} key="allow" icon="muted" kind="warn">Allow sound<//>`;
+  if (wanted && needed && !allowed)
+    return html`
+      <${Button} key="allow" icon="muted" kind="warn">Allow sound<//>
+    `;
   function toggle() {
     soundChoice.set(!wanted);
     if (!wanted) chime();
   }
-  return html`<${Button} kind="quiet" icon=${wanted ? "sound" : "muted"} label="Alarm sound" aria-pressed=${wanted}
-    onClick=${toggle} />`;
+  return html`
+    <${Button}
+      kind="quiet"
+      icon=${wanted ? "sound" : "muted"}
+      label="Alarm sound"
+      aria-pressed=${wanted}
+      onClick=${toggle}
+    />
+  `;
 }
 
 function Bar({ current, title }) {
@@ -55,28 +65,43 @@ function Bar({ current, title }) {
     <header class="bar">
       <a href=${link("live")} class="home"><${Brand} /></a>
       <nav aria-label="Pages">
-        ${entries.map(([name, page]) => html`
-          <a href=${link(name)} aria-current=${name === current ? "page" : null}>
-            <${Icon} name=${name} />${page.title}
-          </a>
-        `)}
+        ${entries.map(
+          ([name, page]) => html`
+            <a href=${link(name)} aria-current=${name === current ? "page" : null}>
+              <${Icon} name=${name} />
+              ${page.title}
+            </a>
+          `,
+        )}
       </nav>
       <div class="row end">
-        ${simulatedUntil && html`
-          <span class="badge info" title=${`Everything before this was made up for the demo: ${moment(simulatedUntil)}`}>
-            Simulated past
-          </span>
-        `}
+        ${
+          simulatedUntil &&
+          html`
+            <span
+              class="badge info"
+              title=${`Everything before this was made up for the demo: ${moment(simulatedUntil)}`}
+            >
+              Simulated past
+            </span>
+          `
+        }
         <span role="status">
-          ${untaken > 0 && html`
-            <a class="ringing" href=${link("alarms", { show: "new" })} aria-label=${counted(untaken, "new alarm")}>
-              <${Icon} name="alarms" />${count}<span class="wide-only">new</span>
-            </a>
-          `}
+          ${
+            untaken > 0 &&
+            html`
+              <a class="ringing" href=${link("alarms", { show: "new" })} aria-label=${counted(untaken, "new alarm")}>
+                <${Icon} name="alarms" />
+                ${count}
+                <span class="wide-only">new</span>
+              </a>
+            `
+          }
         </span>
         <${SoundSwitch} needed=${untaken > 0} />
         <a class="button quiet wide-only" href=${link("settings/account")}>
-          <${Icon} name="person" /><span class="clipped">${user.name}</span>
+          <${Icon} name="person" />
+          <span class="clipped">${user.name}</span>
         </a>
       </div>
     </header>
@@ -94,6 +119,16 @@ function Guarded({ children }) {
   `;
 }
 
+function DiskWarning() {
+  const { warning } = alarms.use();
+  return (
+    warning &&
+    html`
+      <div class="site-warning"><${Notice} tone="warn">${sentence(warning)}<//></div>
+    `
+  );
+}
+
 export function Shell() {
   useLayoutEffect(follow, []);
   const { path, query } = route.use();
@@ -106,13 +141,26 @@ export function Shell() {
   }, [path.join("/")]);
 
   const content = page
-    ? html`<${page.view} path=${path.slice(1)} query=${query} />`
-    : html`<${Empty} icon="search" title="No such page" text="The address is wrong, or your role cannot open it." />`;
+    ? html`
+        <${page.view} path=${path.slice(1)} query=${query} />
+      `
+    : html`
+        <${Empty} icon="search" title="No such page" text="The address is wrong, or your role cannot open it." />
+      `;
   return html`
     <button class="skip" onClick=${() => main.current.focus()}>Skip to the page</button>
     <${Bar} current=${name} title=${page?.title ?? "No such page"} />
     <main ref=${main} tabindex="-1">
-      ${loaded ? html`<${Guarded} key=${name}>${content}<//>` : html`<${Spinner} />`}
+      <${DiskWarning} />
+      ${
+        loaded
+          ? html`
+              <${Guarded} key=${name}>${content}<//>
+            `
+          : html`
+              <${Spinner} />
+            `
+      }
     </main>
   `;
 }

@@ -15,7 +15,10 @@ export function Display({ secret }) {
       heartbeat(2, async (options) => {
         const headers = { Authorization: `Bearer ${encodeURIComponent(secret)}` };
         try {
-          setState({ shown: await get("display", { time_zone: TIME_ZONE }, { ...options, headers }), time: Date.now() });
+          setState({
+            shown: await get("display", { time_zone: TIME_ZONE }, { ...options, headers }),
+            time: Date.now(),
+          });
         } catch (error) {
           if (error.status !== 401) throw error;
           setState({ refused: true });
@@ -27,24 +30,42 @@ export function Display({ secret }) {
     document.title = `${shown?.name ?? "Display"} · Watchline`;
   }, [shown?.name]);
 
-  if (refused) return html`<main><${Empty} icon="screen" title="This link no longer works" text="Ask an admin for a new one." /></main>`;
-  if (!shown) return html`<${Spinner} />`;
+  if (refused)
+    return html`
+      <main><${Empty} icon="screen" title="This link no longer works" text="Ask an admin for a new one." /></main>
+    `;
+  if (!shown)
+    return html`
+      <${Spinner} />
+    `;
   return html`
     <main class=${classes("display", lost && "stale")}>
       <header class="row">
         <h1 class="grow">${shown.name}</h1>
-        ${shown.simulated_until && html`<${Badge} tone="info">Simulated past<//>`}
+        ${
+          shown.simulated_until &&
+          html`
+            <${Badge} tone="info">Simulated past<//>
+          `
+        }
         <time>${shortClock(time)}</time>
       </header>
       <div class="panels">
-        ${shown.areas.map((area) => html`
-          <section key=${area.id} class="card stack">
-            <${Occupancy} area=${area} />
-            <${DayTotals} history=${area.today} />
-            <${OccupancyChart} area=${area} history=${area.today} height=${Math.max(140, innerHeight / 5)} />
-          </section>
-        `)}
-        ${!shown.areas.length && html`<${Empty} icon="crowd" title="No areas" text="This display’s areas were removed." />`}
+        ${shown.areas.map(
+          (area) => html`
+            <section key=${area.id} class="card stack">
+              <${Occupancy} area=${area} />
+              <${DayTotals} history=${area.today} />
+              <${OccupancyChart} area=${area} history=${area.today} height=${Math.max(140, innerHeight / 5)} />
+            </section>
+          `,
+        )}
+        ${
+          !shown.areas.length &&
+          html`
+            <${Empty} icon="crowd" title="No areas" text="This display’s areas were removed." />
+          `
+        }
       </div>
     </main>
   `;

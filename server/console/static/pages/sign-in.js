@@ -18,16 +18,34 @@ export function SignIn({ refusal }) {
       <div class="card stack">
         <${Brand} />
         <h1>Sign in</h1>
-        <${Form} key=${withToken} submit="Sign in" refusal=${withToken && refusal}
-          onSubmit=${() => signIn(withToken ? { token: token.trim() } : login)}>
-          ${withToken
-            ? html`<${Input} label="Token" type="password" required ...${field("token")}
-                hint="The server printed one at its first start. The command “watchline token” makes another." />`
-            : html`
-              <${Input} label="Name" autocomplete="username" required ...${field("name")} />
-              <${Input} label="Password" type="password" autocomplete="current-password" required
-                ...${field("password")} />
-            `}
+        <${Form}
+          key=${withToken}
+          submit="Sign in"
+          refusal=${withToken && refusal}
+          onSubmit=${() => signIn(withToken ? { token: token.trim() } : login)}
+        >
+          ${
+            withToken
+              ? html`
+                  <${Input}
+                    label="Token"
+                    type="password"
+                    required
+                    ...${field("token")}
+                    hint="The server printed one at its first start. The command “watchline token” makes another."
+                  />
+                `
+              : html`
+                  <${Input} label="Name" autocomplete="username" required ...${field("name")} />
+                  <${Input}
+                    label="Password"
+                    type="password"
+                    autocomplete="current-password"
+                    required
+                    ...${field("password")}
+                  />
+                `
+          }
         <//>
         <button class="link" onClick=${() => setWithToken(!withToken)}>
           ${withToken ? "Use a name and password" : "First time here? Use a token"}

@@ -13,8 +13,18 @@ export function Button({ kind, icon, label, href, onClick, busy, disabled, child
     title: label,
     ...rest,
   };
-  const content = html`${icon && html`<${Icon} name=${icon} />`}${children}`;
-  if (href) return html`<a href=${href} ...${shared}>${content}</a>`;
+  const content = html`
+    ${
+      icon &&
+      html`
+        <${Icon} name=${icon} />
+      `
+    }${children}
+  `;
+  if (href)
+    return html`
+      <a href=${href} ...${shared}>${content}</a>
+    `;
 
   async function click(event) {
     if (busy || working) return event.preventDefault();
@@ -35,18 +45,27 @@ export function Button({ kind, icon, label, href, onClick, busy, disabled, child
 /** One of a few, side by side. `choices` are pairs of a value and its text. */
 export const Segments = ({ label, choices, value, onChange }) => html`
   <div class="segments" role="group" aria-label=${label}>
-    ${choices.map(([choice, text]) => html`
-      <button type="button" aria-pressed=${choice === value} onClick=${() => onChange(choice)}>${text}</button>
-    `)}
+    ${choices.map(
+      ([choice, text]) => html`
+        <button type="button" aria-pressed=${choice === value} onClick=${() => onChange(choice)}>${text}</button>
+      `,
+    )}
   </div>
 `;
 
 /** Links to the parts of a page. `tabs` are pairs of a name and its text. */
 export const Tabs = ({ label, tabs, current, to }) => html`
   <nav class="tabs" aria-label=${label}>
-    ${tabs.map(([name, text]) => html`<a href=${to(name)} aria-current=${name === current ? "page" : null}>${text}</a>`)}
+    ${tabs.map(
+      ([name, text]) => html`
+        <a href=${to(name)} aria-current=${name === current ? "page" : null}>${text}</a>
+      `,
+    )}
   </nav>
 `;
 
 export const Older = ({ list }) =>
-  list.data?.more && html`<div class="row centre padded"><${Button} onClick=${list.older}>Show older<//></div>`;
+  list.data?.more &&
+  html`
+    <div class="row centre padded"><${Button} onClick=${list.older}>Show older<//></div>
+  `;

@@ -46,12 +46,22 @@ export function Chart({ label, starts, bars, lines = [], incomplete = [], limit,
 
   const daily = Date.parse(starts[1]) - Date.parse(starts[0]) > 2 * HOUR_MS;
   const labelEvery = LABEL_STEPS.find((count) => count * step >= LABEL_ROOM_PX) ?? starts.length;
-  const firstLabel = daily ? 0 : Math.max(0, starts.findIndex((start) => shortClock(start) === "00:00")) % labelEvery;
-  const tick = (start) => (daily || (starts.length > 25 && shortClock(start) === "00:00") ? shortDate : shortClock)(start);
+  const firstLabel = daily
+    ? 0
+    : Math.max(
+        0,
+        starts.findIndex((start) => shortClock(start) === "00:00"),
+      ) % labelEvery;
+  const tick = (start) =>
+    (daily || (starts.length > 25 && shortClock(start) === "00:00") ? shortDate : shortClock)(start);
   const title = (start) => (daily ? day(start) : `${day(start)}, ${shortClock(start)}`);
 
   const indexAt = (event) =>
-    clamp(Math.floor((event.clientX - ref.current.getBoundingClientRect().left - MARGIN.left) / step), 0, starts.length - 1);
+    clamp(
+      Math.floor((event.clientX - ref.current.getBoundingClientRect().left - MARGIN.left) / step),
+      0,
+      starts.length - 1,
+    );
   function onKeyDown(event) {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (move) setPointed(clamp((pointed ?? -1) + move, 0, starts.length - 1));
@@ -67,41 +77,110 @@ export function Chart({ label, starts, bars, lines = [], incomplete = [], limit,
 
   return html`
     <figure ref=${ref} class="chart">
-      <svg width=${width} height=${height} role="img" aria-label=${`${label}. Arrow keys read its values.`} tabindex="0"
-        class=${onPick && "pickable"} onKeyDown=${onKeyDown} onBlur=${() => setPointed(null)}
-        onPointerMove=${(event) => setPointed(indexAt(event))} onPointerLeave=${() => setPointed(null)}
-        onClick=${(event) => onPick?.(indexAt(event))}>
+      <svg
+        width=${width}
+        height=${height}
+        role="img"
+        aria-label=${`${label}. Arrow keys read its values.`}
+        tabindex="0"
+        class=${onPick && "pickable"}
+        onKeyDown=${onKeyDown}
+        onBlur=${() => setPointed(null)}
+        onPointerMove=${(event) => setPointed(indexAt(event))}
+        onPointerLeave=${() => setPointed(null)}
+        onClick=${(event) => onPick?.(indexAt(event))}
+      >
         <pattern id=${hatch} width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
           <rect class="hatch" width="2" height="6" />
         </pattern>
-        ${width > 0 && html`
-          ${incomplete.map((gap, index) => gap && html`<rect class="gap" fill=${`url(#${hatch})`} ...${column(index)} />`)}
-          ${shown && html`<rect class="pointed" ...${column(pointed)} />`}
-          ${[0, top / 2, top].map((value) => html`
-            <path class="grid" d=${`M${MARGIN.left} ${Math.round(y(value)) + 0.5}H${x(starts.length)}`} />
-            <text class="value" x=${MARGIN.left - 6} y=${y(value) + 4}>
-              ${value.toLocaleString("en", { notation: "compact" })}
-            </text>
-          `)}
-          ${bars.map(({ values, tone }, place) => values.map((value, index) => value > 0 && html`
-            <rect class=${classes("column", tone)} x=${x(index + 0.12) + place * barWidth} width=${barWidth}
-              y=${Math.min(y(value), floor - 1)} height=${Math.max(floor - y(value), 1)} rx="1.5" />
-          `))}
-          ${lines.map((line) => html`<path class=${classes("trace", line.tone)} d=${trace(line)} />`)}
-          ${limit != null && html`<path class="limit" d=${`M${MARGIN.left} ${y(limit)}H${x(starts.length)}`} />`}
-          ${starts.map((start, index) => index % labelEvery === firstLabel && x(index) < width - 24 &&
-          html`<text class="time" x=${x(index + 0.5)} y=${height - 5}>${tick(start)}</text>`)}
-        `}
+        ${
+          width > 0 &&
+          html`
+            ${incomplete.map(
+              (gap, index) =>
+                gap &&
+                html`
+                  <rect class="gap" fill=${`url(#${hatch})`} ...${column(index)} />
+                `,
+            )}
+            ${
+              shown &&
+              html`
+                <rect class="pointed" ...${column(pointed)} />
+              `
+            }
+            ${[0, top / 2, top].map(
+              (value) => html`
+                <path class="grid" d=${`M${MARGIN.left} ${Math.round(y(value)) + 0.5}H${x(starts.length)}`} />
+                <text class="value" x=${MARGIN.left - 6} y=${y(value) + 4}>
+                  ${value.toLocaleString("en", { notation: "compact" })}
+                </text>
+              `,
+            )}
+            ${bars.map(({ values, tone }, place) =>
+              values.map(
+                (value, index) =>
+                  value > 0 &&
+                  html`
+                    <rect
+                      class=${classes("column", tone)}
+                      x=${x(index + 0.12) + place * barWidth}
+                      width=${barWidth}
+                      y=${Math.min(y(value), floor - 1)}
+                      height=${Math.max(floor - y(value), 1)}
+                      rx="1.5"
+                    />
+                  `,
+              ),
+            )}
+            ${lines.map(
+              (line) => html`
+                <path class=${classes("trace", line.tone)} d=${trace(line)} />
+              `,
+            )}
+            ${
+              limit != null &&
+              html`
+                <path class="limit" d=${`M${MARGIN.left} ${y(limit)}H${x(starts.length)}`} />
+              `
+            }
+            ${starts.map(
+              (start, index) =>
+                index % labelEvery === firstLabel &&
+                x(index) < width - 24 &&
+                html`
+                  <text class="time" x=${x(index + 0.5)} y=${height - 5}>${tick(start)}</text>
+                `,
+            )}
+          `
+        }
       </svg>
       <figcaption aria-live="polite">
-        ${shown && html`<b>${title(starts[pointed])}</b>`}
-        ${series.map((one) => html`
-          <span class=${classes("key", one.tone, lines.includes(one) && "thin")}>
-            ${one.name}${shown && `: ${figure(one.values[pointed], (one.incomplete ?? incomplete)[pointed])}`}
-          </span>
-        `)}
-        ${limit != null && html`<span class="key over thin">Capacity</span>`}
-        ${incomplete.includes(true) && html`<span class="key hatched">Incomplete</span>`}
+        ${
+          shown &&
+          html`
+            <b>${title(starts[pointed])}</b>
+          `
+        }
+        ${series.map(
+          (one) => html`
+            <span class=${classes("key", one.tone, lines.includes(one) && "thin")}>
+              ${one.name}${shown && `: ${figure(one.values[pointed], (one.incomplete ?? incomplete)[pointed])}`}
+            </span>
+          `,
+        )}
+        ${
+          limit != null &&
+          html`
+            <span class="key over thin">Capacity</span>
+          `
+        }
+        ${
+          incomplete.includes(true) &&
+          html`
+            <span class="key hatched">Incomplete</span>
+          `
+        }
       </figcaption>
     </figure>
   `;

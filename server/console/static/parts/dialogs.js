@@ -34,7 +34,14 @@ export function FormDialog({ title, onClose, onSubmit, children, ...form }) {
   }
   return html`
     <${Dialog} title=${title} onClose=${onClose}>
-      <${Form} submit="Save" ...${form} onSubmit=${submit} actions=${html`<${Button} onClick=${onClose}>Cancel<//>`}>
+      <${Form}
+        submit="Save"
+        ...${form}
+        onSubmit=${submit}
+        actions=${html`
+          <${Button} onClick=${onClose}>Cancel<//>
+        `}
+      >
         ${children}
       <//>
     <//>
@@ -52,14 +59,23 @@ export function Opener({ dialog, children, ...button }) {
 
 /** Asks first, and says what will be lost. Keep it outside any form, since its dialog is one. */
 export const Remover = ({ name, consequence, onRemove, children }) => html`
-  <${Opener} kind=${children ? "danger" : "quiet"} icon="remove" label=${children ? null : `Remove ${name}`}
+  <${Opener}
+    kind=${children ? "danger" : "quiet"}
+    icon="remove"
+    label=${children ? null : `Remove ${name}`}
     children=${children}
     dialog=${(close) => html`
-      <${FormDialog} title=${`Remove “${name}”?`} submit="Remove" layout="destructive" onSubmit=${onRemove}
-        onClose=${close}>
+      <${FormDialog}
+        title=${`Remove “${name}”?`}
+        submit="Remove"
+        layout="destructive"
+        onSubmit=${onRemove}
+        onClose=${close}
+      >
         <p>${consequence}</p>
       <//>
-    `} />
+    `}
+  />
 `;
 
 /** For what the server shows only once. */
@@ -80,7 +96,10 @@ export function SecretDialog({ title, text, secret, onClose, children }) {
           <${Button} icon=${copied && "check"} onClick=${copy}>${copied ? "Copied" : "Copy"}<//>
         </div>
         <${Notice} tone="warn">It is shown only this once.<//>
-        <div class="row"><${Button} kind="primary" onClick=${onClose}>Done<//>${children}</div>
+        <div class="row">
+          <${Button} kind="primary" onClick=${onClose}>Done<//>
+          ${children}
+        </div>
       </div>
     <//>
   `;

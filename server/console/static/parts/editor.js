@@ -10,14 +10,34 @@ const EDGE_PX = 8;
 const MOST_POINTS = 100;
 const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STARTERS = {
-  line: [[0.5, 0.3], [0.5, 0.9]],
-  arrow: [[0.35, 0.6], [0.65, 0.6]],
-  path: [[0.2, 0.7], [0.5, 0.6], [0.8, 0.7]],
-  polygon: [[0.3, 0.4], [0.7, 0.4], [0.7, 0.85], [0.3, 0.85]],
+  line: [
+    [0.5, 0.3],
+    [0.5, 0.9],
+  ],
+  arrow: [
+    [0.35, 0.6],
+    [0.65, 0.6],
+  ],
+  path: [
+    [0.2, 0.7],
+    [0.5, 0.6],
+    [0.8, 0.7],
+  ],
+  polygon: [
+    [0.3, 0.4],
+    [0.7, 0.4],
+    [0.7, 0.85],
+    [0.3, 0.85],
+  ],
 };
 
 const share = (value) => Math.round(clamp(value, 0, 1) * 1000) / 1000;
-const rectangle = ([left, top], [right, bottom]) => [[left, top], [right, top], [right, bottom], [left, bottom]];
+const rectangle = ([left, top], [right, bottom]) => [
+  [left, top],
+  [right, top],
+  [right, bottom],
+  [left, bottom],
+];
 
 /** Near an edge is on the edge, so that nobody slips past the end of a line. */
 function placeOf(event) {
@@ -67,7 +87,14 @@ export function Editor({ kind, points, size, onChange }) {
   function onKeyDown(event, index) {
     const step = event.shiftKey ? 0.05 : 0.005;
     const nudge = NUDGES[event.key];
-    if (nudge) onChange(replaced(points, index, points[index].map((value, axis) => share(value + nudge[axis] * step))));
+    if (nudge)
+      onChange(
+        replaced(
+          points,
+          index,
+          points[index].map((value, axis) => share(value + nudge[axis] * step)),
+        ),
+      );
     else if (event.key === "Delete" || event.key === "Backspace") drop(index);
     else if (event.key === "+" && index < edges.length) onChange(split(index));
     else return;
@@ -79,29 +106,56 @@ export function Editor({ kind, points, size, onChange }) {
   const at = (point) => `translate(${toPixels(point, size)})`;
   // The outer group takes the pointer's moves, because the handle that was pressed may be replaced meanwhile.
   return html`
-    <g class="editor" onPointerMove=${onPointerMove} onPointerUp=${onPointerUp}
-      onPointerCancel=${() => (drag.current = null)}>
-      <rect class=${adding ? "canvas adding" : "canvas"} width=${size.width} height=${size.height}
-        onPointerDown=${(event) => adding && pressPicture(event)} />
-      ${edges.map((point, index) => html`
-        <g class="handle middle" transform=${at(midpoint(point, following(index)))}
-          onPointerDown=${(event) => pressHandle(event, split(index), index + 1)}>
-          <circle class="reach" r="12" /><circle r="3.5" />
-        </g>
-      `)}
-      ${points.map((point, index) => html`
-        <g class="handle" transform=${at(point)} tabindex="0" role="button"
-          aria-label=${`Point ${index + 1}, at ${Math.round(point[0] * 100)}% across and ${Math.round(point[1] * 100)}% down. Arrow keys move it.`}
-          onPointerDown=${(event) => pressHandle(event, points, index)}
-          onContextMenu=${(event) => {
-            event.preventDefault();
-            drop(index);
-          }}
-          onKeyDown=${(event) => onKeyDown(event, index)}>
-          <circle class="reach" r="16" /><circle r=${joined ? 6 : 10} />
-          ${!joined && html`<text>${index + 1}</text>`}
-        </g>
-      `)}
+    <g
+      class="editor"
+      onPointerMove=${onPointerMove}
+      onPointerUp=${onPointerUp}
+      onPointerCancel=${() => (drag.current = null)}
+    >
+      <rect
+        class=${adding ? "canvas adding" : "canvas"}
+        width=${size.width}
+        height=${size.height}
+        onPointerDown=${(event) => adding && pressPicture(event)}
+      />
+      ${edges.map(
+        (point, index) => html`
+          <g
+            class="handle middle"
+            transform=${at(midpoint(point, following(index)))}
+            onPointerDown=${(event) => pressHandle(event, split(index), index + 1)}
+          >
+            <circle class="reach" r="12" />
+            <circle r="3.5" />
+          </g>
+        `,
+      )}
+      ${points.map(
+        (point, index) => html`
+          <g
+            class="handle"
+            transform=${at(point)}
+            tabindex="0"
+            role="button"
+            aria-label=${`Point ${index + 1}, at ${Math.round(point[0] * 100)}% across and ${Math.round(point[1] * 100)}% down. Arrow keys move it.`}
+            onPointerDown=${(event) => pressHandle(event, points, index)}
+            onContextMenu=${(event) => {
+              event.preventDefault();
+              drop(index);
+            }}
+            onKeyDown=${(event) => onKeyDown(event, index)}
+          >
+            <circle class="reach" r="16" />
+            <circle r=${joined ? 6 : 10} />
+            ${
+              !joined &&
+              html`
+                <text>${index + 1}</text>
+              `
+            }
+          </g>
+        `,
+      )}
     </g>
   `;
 }

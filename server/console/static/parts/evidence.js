@@ -7,7 +7,7 @@ import { useLoad } from "../core/requests.js";
 import { cameraById } from "../core/site.js";
 import { html, useEffect, useRef, useState } from "../core/ui.js";
 import { Button, Segments } from "./buttons.js";
-import { RuleShape, TrackShape, storedTrack } from "./overlays.js";
+import { Dots, RuleShape, TrackShape, storedTrack } from "./overlays.js";
 import { Picture, stillOf } from "./picture.js";
 
 /** After its last picture, a clip still has to be cut and written. */
@@ -51,9 +51,13 @@ export function Evidence({ event, rule }) {
   const ticks = useEvery(2);
 
   const open = useRef(0);
-  const { data: track } = useLoad(event.track && ((options) => get(`tracks/${event.track}`, {}, options)), event.track, {
-    refresh: open.current,
-  });
+  const { data: track } = useLoad(
+    event.track && ((options) => get(`tracks/${event.track}`, {}, options)),
+    event.track,
+    {
+      refresh: open.current,
+    },
+  );
   if (track?.open) open.current = ticks;
 
   const recording = Date.now() < Date.parse(event.time) + (camera?.evidence.after_seconds ?? 0) * 1000 + CLIP_MARGIN_MS;
@@ -61,8 +65,17 @@ export function Evidence({ event, rule }) {
   const seconds = useVideoSeconds(video, playing);
   const snapshot = !missing.snapshot && event.snapshot;
   const lose = (what) => () => setMissing((before) => ({ ...before, [what]: true }));
-  const shownMs = playing ? Date.parse(event.clip_start) + seconds * 1000 : Date.parse(event.time);
-  const player = { ref: video, src: event.clip, controls: true, autoplay: true, loop: true, muted: true, playsInline: true };
+  // A snapshot is taken a little after the event, so a box at the event's time would stand beside its object.
+  const shownMs = playing ? Date.parse(event.clip_start) + seconds * 1000 : !snapshot && Date.parse(event.time);
+  const player = {
+    ref: video,
+    src: event.clip,
+    controls: true,
+    autoplay: true,
+    loop: true,
+    muted: true,
+    playsInline: true,
+  };
 
   function choose(name) {
     setMissing({ ...missing, clip: false });
@@ -74,27 +87,68 @@ export function Evidence({ event, rule }) {
   }
   return html`
     <div class="stack tight">
-      <${Picture} src=${snapshot || (camera && stillOf(camera))} dimmed=${!snapshot && !playing}
-        video=${playing && { ...player, onError: lose("clip") }} alt=${playing ? "Clip" : "Snapshot"}
-        onError=${lose("snapshot")}>
+      <${Picture}
+        src=${snapshot || (camera && stillOf(camera))}
+        dimmed=${!snapshot && !playing}
+        video=${playing && { ...player, onError: lose("clip") }}
+        alt=${playing ? "Clip" : "Snapshot"}
+        onError=${lose("snapshot")}
+      >
         ${(size) => html`
-          ${rule && html`<${RuleShape} rule=${rule} size=${size} />`}
-          ${track?.points.length > 0 && html`<${TrackShape} track=${storedTrack(track, shownMs)} size=${size} />`}
+          ${
+            rule &&
+            html`
+              <${RuleShape} rule=${rule} size=${size} />
+            `
+          }
+          ${
+            track?.points.length > 0 &&
+            html`
+              <${TrackShape} track=${storedTrack(track, shownMs)} size=${size} />
+            `
+          }
+          ${
+            event.position &&
+            html`
+              <g class="places"><${Dots} points=${[event.position]} size=${size} /></g>
+            `
+          }
         `}
       <//>
       <div class="row">
-        ${event.clip && html`
-          <${Segments} label="Show" choices=${[["snapshot", "Snapshot"], ["clip", "Clip"]]} value=${view}
-            onChange=${choose} />
-        `}
+        ${
+          event.clip &&
+          html`
+            <${Segments}
+              label="Show"
+              choices=${[
+                ["snapshot", "Snapshot"],
+                ["clip", "Clip"],
+              ]}
+              value=${view}
+              onChange=${choose}
+            />
+          `
+        }
         <small class="grow">${remark}</small>
-        ${(playing || snapshot) && html`
-          <${Button} kind="quiet" icon="download" label=${playing ? "Save the clip" : "Save the snapshot"}
-            href=${playing ? event.clip : snapshot} download="" />
-        `}
-        ${event.playback && html`
-          <${Button} icon="play" href=${event.playback} target="_blank" rel="noreferrer">Open in the recorder<//>
-        `}
+        ${
+          (playing || snapshot) &&
+          html`
+            <${Button}
+              kind="quiet"
+              icon="download"
+              label=${playing ? "Save the clip" : "Save the snapshot"}
+              href=${playing ? event.clip : snapshot}
+              download=""
+            />
+          `
+        }
+        ${
+          event.playback &&
+          html`
+            <${Button} icon="play" href=${event.playback} target="_blank" rel="noreferrer">Open in the recorder<//>
+          `
+        }
       </div>
     </div>
   `;

@@ -20,20 +20,36 @@ function Labelled({ label, hint, bare, children }) {
     <div class="field">
       <label for=${id} class=${bare && "unseen"}>${label}</label>
       ${children({ id, "aria-describedby": hint && `${id}-hint` })}
-      ${hint && html`<small id=${`${id}-hint`}>${hint}</small>`}
+      ${
+        hint &&
+        html`
+          <small id=${`${id}-hint`}>${hint}</small>
+        `
+      }
     </div>
   `;
 }
 
 export const Input = ({ label, hint, bare, value, onChange, ...rest }) => html`
   <${Labelled} label=${label} hint=${hint} bare=${bare}>
-    ${(ids) => html`<input autocomplete="off" autocapitalize="off" spellcheck=${false} ...${ids} ...${rest}
-      value=${value ?? ""} onInput=${(event) => onChange(event.target.value)} />`}
+    ${(ids) => html`
+      <input
+        autocomplete="off"
+        autocapitalize="off"
+        spellcheck=${false}
+        ...${ids}
+        ...${rest}
+        value=${value ?? ""}
+        onInput=${(event) => onChange(event.target.value)}
+      />
+    `}
   <//>
 `;
 
 /** A password that is not the user's own, so the browser must not fill in theirs. */
-export const Password = (props) => html`<${Input} type="password" autocomplete="new-password" ...${props} />`;
+export const Password = (props) => html`
+  <${Input} type="password" autocomplete="new-password" ...${props} />
+`;
 
 /** Empty is null. */
 export function NumberInput({ value, onChange, ...rest }) {
@@ -44,8 +60,9 @@ export function NumberInput({ value, onChange, ...rest }) {
     setTyped(text);
     onChange(parse(text));
   }
-  return html`<${Input} type="number" step="any" ...${rest} value=${parse(typed) === value ? typed : value}
-    onChange=${change} />`;
+  return html`
+    <${Input} type="number" step="any" ...${rest} value=${parse(typed) === value ? typed : value} onChange=${change} />
+  `;
 }
 
 /** `choices` are pairs of any value and its text. */
@@ -56,7 +73,11 @@ export function Select({ label, hint, bare, choices, value, onChange }) {
     <${Labelled} label=${label} hint=${hint} bare=${bare}>
       ${(ids) => html`
         <select ...${ids} value=${asText(value)} onChange=${choose}>
-          ${choices.map(([choice, text]) => html`<option value=${asText(choice)}>${text}</option>`)}
+          ${choices.map(
+            ([choice, text]) => html`
+              <option value=${asText(choice)}>${text}</option>
+            `,
+          )}
         </select>
       `}
     <//>
@@ -66,7 +87,14 @@ export function Select({ label, hint, bare, choices, value, onChange }) {
 export const Check = ({ label, hint, value, onChange }) => html`
   <label class="check">
     <input type="checkbox" checked=${Boolean(value)} onChange=${(event) => onChange(event.target.checked)} />
-    <span>${label}${hint && html`<small>${hint}</small>`}</span>
+    <span>
+      ${label}${
+        hint &&
+        html`
+          <small>${hint}</small>
+        `
+      }
+    </span>
   </label>
 `;
 
@@ -81,15 +109,32 @@ export function Chips({ label, hint, choices, every, swatches, value, onChange }
     <fieldset class="field">
       <legend>${label}</legend>
       <div class="chips">
-        ${every && html`<button type="button" aria-pressed=${!value} onClick=${() => onChange(null)}>${every}</button>`}
-        ${choices.map(([choice, text]) => html`
-          <button type="button" class=${swatches && `swatch ${choice}`} title=${text}
-            aria-pressed=${chosen.includes(choice)} onClick=${() => toggle(choice)}>
-            <span class=${swatches ? "unseen" : "clipped"}>${text}</span>
-          </button>
-        `)}
+        ${
+          every &&
+          html`
+            <button type="button" aria-pressed=${!value} onClick=${() => onChange(null)}>${every}</button>
+          `
+        }
+        ${choices.map(
+          ([choice, text]) => html`
+            <button
+              type="button"
+              class=${swatches && `swatch ${choice}`}
+              title=${text}
+              aria-pressed=${chosen.includes(choice)}
+              onClick=${() => toggle(choice)}
+            >
+              <span class=${swatches ? "unseen" : "clipped"}>${text}</span>
+            </button>
+          `,
+        )}
       </div>
-      ${hint && html`<small>${hint}</small>`}
+      ${
+        hint &&
+        html`
+          <small>${hint}</small>
+        `
+      }
     </fieldset>
   `;
 }

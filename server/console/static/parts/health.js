@@ -34,8 +34,15 @@ export function learningOf({ learning, health }) {
   return learning.profile === null ? "General models" : "Adapted";
 }
 
-export const Badges = ({ pairs }) => pairs.map(([tone, text]) => html`<${Badge} tone=${tone}>${text}<//>`);
-export const HealthBadges = ({ camera }) => html`<${Badges} pairs=${[stateOf(camera), ...warningsOf(camera)]} />`;
+export const Badges = ({ pairs }) =>
+  pairs.map(
+    ([tone, text]) => html`
+      <${Badge} tone=${tone}>${text}<//>
+    `,
+  );
+export const HealthBadges = ({ camera }) => html`
+  <${Badges} pairs=${[stateOf(camera), ...warningsOf(camera)]} />
+`;
 
 export function HealthFacts({ camera }) {
   const { health } = camera;
@@ -52,5 +59,7 @@ export function HealthFacts({ camera }) {
     ["Clips and snapshots lost", health.evidence_lost > 0 && number(health.evidence_lost)],
     ["Main stream", health.main_stream_fault && sentence(health.main_stream_fault)],
   ];
-  return html`<${Facts} facts=${facts} />`;
+  return html`
+    <${Facts} facts=${facts} />
+  `;
 }

@@ -35,8 +35,13 @@ const PATHS = {
   picture: "M3.5 5h17v14h-17zM3.5 16l5-5 5 5 2.5-2.5 4.5 4",
 };
 
-export const Icon = ({ name }) =>
-  html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name] ?? PATHS.picture} /></svg>`;
+export const Icon = ({ name }) => html`
+  <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name] ?? PATHS.picture} /></svg>
+`;
 
-export const Brand = () =>
-  html`<span class="brand"><img src=${new URL("../icon.svg", import.meta.url).href} alt="" />Watchline</span>`;
+export const Brand = () => html`
+  <span class="brand">
+    <img src=${new URL("../icon.svg", import.meta.url).href} alt="" />
+    Watchline
+  </span>
+`;

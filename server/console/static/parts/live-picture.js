@@ -15,13 +15,42 @@ export function LivePicture({ camera, boxed, forDrawing, tracks = true, children
   const { state, reason } = camera.health;
   const down = state === "offline" || state === "disabled";
   let cover = null;
-  if (down) cover = html`<b>${stateOf(camera)[1]}</b>${reason && html`<span>${sentence(reason)}</span>`}`;
-  else if (picture && (lost || picture.stale)) cover = html`<b>Not live</b><span>Picture of ${clock(picture.time)}</span>`;
+  if (down)
+    cover = html`
+      <b>${stateOf(camera)[1]}</b>
+      ${
+        reason &&
+        html`
+          <span>${sentence(reason)}</span>
+        `
+      }
+    `;
+  else if (picture && (lost || picture.stale))
+    cover = html`
+      <b>Not live</b>
+      <span>Picture of ${clock(picture.time)}</span>
+    `;
   return html`
-    <${Picture} src=${picture?.src ?? (down ? stillOf(camera) : null)} alt=${`Picture of ${camera.name}`} boxed=${boxed}
-      missing=${down ? "No picture yet" : "Connecting…"} cover=${!forDrawing && cover} dimmed=${!forDrawing && cover}>
+    <${Picture}
+      src=${picture?.src ?? (down ? stillOf(camera) : null)}
+      alt=${`Picture of ${camera.name}`}
+      boxed=${boxed}
+      missing=${down ? "No picture yet" : "Connecting…"}
+      cover=${!forDrawing && cover}
+      dimmed=${!forDrawing && cover}
+    >
       ${(size) => html`
-        <g>${tracks && !cover && picture?.tracks.map((track) => html`<${TrackShape} track=${track} size=${size} />`)}</g>
+        <g>
+          ${
+            tracks &&
+            !cover &&
+            picture?.tracks.map(
+              (track) => html`
+                <${TrackShape} track=${track} size=${size} />
+              `,
+            )
+          }
+        </g>
         ${children(size)}
       `}
     <//>

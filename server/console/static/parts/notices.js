@@ -13,8 +13,18 @@ export const Empty = ({ icon, title, text, children }) => html`
   <div class="empty">
     <${Icon} name=${icon} />
     <h2>${title}</h2>
-    ${text && html`<p>${text}</p>`}
-    ${children && html`<div class="row centre">${children}</div>`}
+    ${
+      text &&
+      html`
+        <p>${text}</p>
+      `
+    }
+    ${
+      children &&
+      html`
+        <div class="row centre">${children}</div>
+      `
+    }
   </div>
 `;
 
@@ -25,10 +35,17 @@ export const Notice = ({ tone = "info", children }) => html`
   </div>
 `;
 
-export const Failure = ({ error }) => error && html`<${Notice} tone="bad">${sentence(error.message)}<//>`;
-export const Badge = ({ tone, title, children }) =>
-  html`<span class=${classes("badge", tone)} title=${title}>${children}</span>`;
-export const Spinner = () => html`<div class="spinner" role="progressbar" aria-label="Loading"></div>`;
+export const Failure = ({ error }) =>
+  error &&
+  html`
+    <${Notice} tone="bad">${sentence(error.message)}<//>
+  `;
+export const Badge = ({ tone, title, children }) => html`
+  <span class=${classes("badge", tone)} title=${title}>${children}</span>
+`;
+export const Spinner = () => html`
+  <div class="spinner" role="progressbar" aria-label="Loading"></div>
+`;
 
 /** Shows `children(data)` once a `useLoad` has its answer. It tries again when a lost server is back. */
 export function Loaded({ from, children }) {
@@ -39,28 +56,41 @@ export function Loaded({ from, children }) {
   if (from.error) {
     return html`
       <${Notice} tone="bad">
-        ${sentence(from.error.message)} <button type="button" class="link" onClick=${from.reload}>Try again</button>
+        ${`${sentence(from.error.message)} `}
+        <button type="button" class="link" onClick=${from.reload}>Try again</button>
       <//>
     `;
   }
-  return from.data === undefined ? html`<${Spinner} />` : children(from.data);
+  return from.data === undefined
+    ? html`
+        <${Spinner} />
+      `
+    : children(from.data);
 }
 
 /** For any answer about the past, so that "nobody looked" is never read as "nobody came". */
 export const Gaps = ({ answer }) =>
   answer.gap_seconds > NEGLIGIBLE_GAP_SECONDS &&
-  html`<${Badge} tone="warn" title="A camera was not analysed for part of this time, so there may have been more.">
-    ${`Incomplete: ${duration(answer.gap_seconds)} not watched`}
-  <//>`;
+  html`
+    <${Badge} tone="warn" title="A camera was not analysed for part of this time, so there may have been more.">
+      ${`Incomplete: ${duration(answer.gap_seconds)} not watched`}
+    <//>
+  `;
 
 export function LostBanner() {
   const since = lostSince.use();
-  return since && html`
-    <div class="lost" role="alert">
-      <${Icon} name="warning" />
-      <span><b>No connection to the server</b> since ${clock(since)}. Nothing here is live. Trying again…</span>
-    </div>
-  `;
+  return (
+    since &&
+    html`
+      <div class="lost" role="alert">
+        <${Icon} name="warning" />
+        <span>
+          <b>No connection to the server</b>
+          ${` since ${clock(since)}. Nothing here is live. Trying again…`}
+        </span>
+      </div>
+    `
+  );
 }
 
 const latestToast = shared(null);
@@ -76,5 +106,14 @@ export const toastProblem = (error) => toast(sentence(error.message), "bad");
 
 export function Toasts() {
   const shown = latestToast.use();
-  return html`<div class="toasts" aria-live="polite">${shown && html`<${Notice} tone=${shown.tone}>${shown.text}<//>`}</div>`;
+  return html`
+    <div class="toasts" aria-live="polite">
+      ${
+        shown &&
+        html`
+          <${Notice} tone=${shown.tone}>${shown.text}<//>
+        `
+      }
+    </div>
+  `;
 }

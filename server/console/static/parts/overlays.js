@@ -19,13 +19,17 @@ export function Label({ at: [x, y], text, size }) {
   if (!text || size.width < LABELS_FROM_PX) return null;
   const shown = text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text;
   const margin = (shown.length * LETTER_PX) / 2 + 4;
-  return html`<text x=${clamp(x, margin, size.width - margin)} y=${clamp(y, 10, size.height - 8)}>${shown}</text>`;
+  return html`
+    <text x=${clamp(x, margin, size.width - margin)} y=${clamp(y, 10, size.height - 8)}>${shown}</text>
+  `;
 }
 
 function Arrow({ from, to }) {
   const angle = Math.atan2(to[1] - from[1], to[0] - from[0]);
   const barb = (turn) => [to[0] - 8 * Math.cos(angle + turn), to[1] - 8 * Math.sin(angle + turn)];
-  return html`<path class="stroke" d=${`M${from}L${to}M${barb(0.5)}L${to}L${barb(-0.5)}`} />`;
+  return html`
+    <path class="stroke" d=${`M${from}L${to}M${barb(0.5)}L${to}L${barb(-0.5)}`} />
+  `;
 }
 
 /** An arrow to each side that counts. Left is the left of someone who walks along the line from its first point. */
@@ -50,11 +54,20 @@ function Sides({ rule, size, named }) {
 }
 
 export function Shape({ kind, points, size }) {
-  if (kind === "polygon") return html`<polygon class="stroke filled" points=${listed(points, size)} />`;
+  if (kind === "polygon")
+    return html`
+      <polygon class="stroke filled" points=${listed(points, size)} />
+    `;
   const [from, to] = points.slice(-2).map((point) => toPixels(point, size));
   return html`
     <polyline class="stroke" points=${listed(points, size)} />
-    ${kind !== "line" && to && html`<${Arrow} from=${from} to=${to} />`}
+    ${
+      kind !== "line" &&
+      to &&
+      html`
+        <${Arrow} from=${from} to=${to} />
+      `
+    }
   `;
 }
 
@@ -63,7 +76,10 @@ function namePlace(kind, points, size) {
   const [x, y] = toPixels(highest, size);
   if (kind !== "polygon") return [x, y - 10];
   // A little towards the middle, so that it lies inside.
-  const middle = toPixels([0, 1].map((axis) => sum(points.map((point) => point[axis])) / points.length), size);
+  const middle = toPixels(
+    [0, 1].map((axis) => sum(points.map((point) => point[axis])) / points.length),
+    size,
+  );
   return [x + (middle[0] - x) * 0.2, y + 13];
 }
 
@@ -73,21 +89,42 @@ export function RuleShape({ rule, size, tone }) {
   const [first] = parts;
   return html`
     <g class=${classes("rule", rule.alarm === false && "counting", tone)}>
-      ${parts.map(({ field, kind }) => html`<${Shape} kind=${kind} points=${rule[field]} size=${size} />`)}
-      ${first?.kind === "line" && rule.points.length > 1 &&
-      html`<${Sides} rule=${rule} size=${size} named=${tone === "chosen"} />`}
-      ${first && tone !== "chosen" &&
-      html`<${Label} at=${namePlace(first.kind, rule[first.field], size)} text=${rule.name} size=${size} />`}
+      ${parts.map(
+        ({ field, kind }) => html`
+          <${Shape} kind=${kind} points=${rule[field]} size=${size} />
+        `,
+      )}
+      ${
+        first?.kind === "line" &&
+        rule.points.length > 1 &&
+        html`
+          <${Sides} rule=${rule} size=${size} named=${tone === "chosen"} />
+        `
+      }
+      ${
+        first &&
+        tone !== "chosen" &&
+        html`
+          <${Label} at=${namePlace(first.kind, rule[first.field], size)} text=${rule.name} size=${size} />
+        `
+      }
     </g>
   `;
 }
 
 export const Polygons = ({ polygons, tone, numbered, size }) => html`
   <g class=${tone}>
-    ${polygons.map((points, index) => html`
-      <${Shape} kind="polygon" points=${points} size=${size} />
-      ${numbered && html`<${Label} at=${namePlace("polygon", points, size)} text=${String(index + 1)} size=${size} />`}
-    `)}
+    ${polygons.map(
+      (points, index) => html`
+        <${Shape} kind="polygon" points=${points} size=${size} />
+        ${
+          numbered &&
+          html`
+            <${Label} at=${namePlace("polygon", points, size)} text=${String(index + 1)} size=${size} />
+          `
+        }
+      `,
+    )}
   </g>
 `;
 
@@ -99,19 +136,32 @@ export function TrackShape({ track, size, tone }) {
   return html`
     <g class=${classes("track", ["person", "vehicle"].includes(track.class) && track.class, tone)}>
       <polyline class="trail" points=${listed(track.trail, size)} />
-      ${track.box
-        ? html`
-          <rect x=${x} y=${y} width=${width * size.width} height=${height * size.height} rx="2" />
-          ${size.width > 2 * LABELS_FROM_PX &&
-          html`<${Label} at=${[x + (width * size.width) / 2, y - 8]} text=${className(track.class)} size=${size} />`}
-        `
-        : end && html`<${Dots} points=${[end]} size=${size} />`}
+      ${
+        track.box
+          ? html`
+              <rect x=${x} y=${y} width=${width * size.width} height=${height * size.height} rx="2" />
+              ${
+                size.width > 2 * LABELS_FROM_PX &&
+                html`
+                  <${Label} at=${[x + (width * size.width) / 2, y - 8]} text=${className(track.class)} size=${size} />
+                `
+              }
+            `
+          : end &&
+            html`
+              <${Dots} points=${[end]} size=${size} />
+            `
+      }
     </g>
   `;
 }
 
 export const Dots = ({ points, size }) =>
-  points.map(([x, y]) => html`<circle class="dot" cx=${x * size.width} cy=${y * size.height} r="3" />`);
+  points.map(
+    ([x, y]) => html`
+      <circle class="dot" cx=${x * size.width} cy=${y * size.height} r="3" />
+    `,
+  );
 
 /** A stored track as `TrackShape` takes it, with its box at `timeMs` if it was in view then. */
 export function storedTrack(track, timeMs) {

@@ -37,12 +37,27 @@ export function Period({ query, usual, bare }) {
     else refine({ when: name, from: null, to: null });
   }
   const bound = (name, label) => html`
-    <${Input} type="datetime-local" label=${label} bare=${bare} value=${query[name]}
-      onChange=${(value) => refine({ [name]: value })} />
+    <${Input}
+      type="datetime-local"
+      label=${label}
+      bare=${bare}
+      value=${query[name]}
+      onChange=${(value) => refine({ [name]: value })}
+    />
   `;
   return html`
-    <${Select} label="When" bare=${bare} value=${when} onChange=${choose}
-      choices=${names.map((name) => [name, PERIODS[name][0]])} />
-    ${when === "between" && html`${bound("from", "From")}${bound("to", "To")}`}
+    <${Select}
+      label="When"
+      bare=${bare}
+      value=${when}
+      onChange=${choose}
+      choices=${names.map((name) => [name, PERIODS[name][0]])}
+    />
+    ${
+      when === "between" &&
+      html`
+        ${bound("from", "From")}${bound("to", "To")}
+      `
+    }
   `;
 }

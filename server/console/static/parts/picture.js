@@ -25,17 +25,53 @@ export function Picture({ src, video, alt, boxed, dimmed, cover, missing = "No p
     onError?.();
   }
   return html`
-    <div ref=${stage} class=${classes("stage", dimmed && "dimmed")} style=${{ aspectRatio: boxed ? USUAL_RATIO : ratio }}>
+    <div
+      ref=${stage}
+      class=${classes("stage", dimmed && "dimmed")}
+      style=${{ aspectRatio: boxed ? USUAL_RATIO : ratio }}
+    >
       <div class="fitted" style=${{ width: `${size.width}px`, height: `${size.height}px` }}>
-        ${video
-          ? html`<video ...${video} aria-label=${alt}
-              onLoadedMetadata=${({ target }) => setRatio(target.videoWidth / target.videoHeight)} />`
-          : shown && html`<img src=${src} alt=${alt} draggable=${false} onError=${fail}
-              onLoad=${({ target }) => target.naturalHeight && setRatio(target.naturalWidth / target.naturalHeight)} />`}
-        ${!shown && !cover && html`<div class="cover">${missing}</div>`}
-        ${width > 0 && html`<svg class="drawing" width=${size.width} height=${size.height}>${children?.(size)}</svg>`}
+        ${
+          video
+            ? html`
+                <video
+                  ...${video}
+                  aria-label=${alt}
+                  onLoadedMetadata=${({ target }) => setRatio(target.videoWidth / target.videoHeight)}
+                />
+              `
+            : shown &&
+              html`
+                <img
+                  src=${src}
+                  alt=${alt}
+                  draggable=${false}
+                  fetchpriority="high"
+                  onError=${fail}
+                  onLoad=${({ target }) => target.naturalHeight && setRatio(target.naturalWidth / target.naturalHeight)}
+                />
+              `
+        }
+        ${
+          !shown &&
+          !cover &&
+          html`
+            <div class="cover">${missing}</div>
+          `
+        }
+        ${
+          width > 0 &&
+          html`
+            <svg class="drawing" width=${size.width} height=${size.height}>${children?.(size)}</svg>
+          `
+        }
       </div>
-      ${cover && html`<div class="cover">${cover}</div>`}
+      ${
+        cover &&
+        html`
+          <div class="cover">${cover}</div>
+        `
+      }
     </div>
   `;
 }
@@ -46,9 +82,15 @@ export function Thumbnail({ sources, icon }) {
   const src = sources.find((source) => source && !broken.includes(source));
   return html`
     <span class="thumbnail">
-      ${src
-        ? html`<img src=${src} alt="" loading="lazy" onError=${() => setBroken([...broken, src])} />`
-        : html`<${Icon} name=${icon} />`}
+      ${
+        src
+          ? html`
+              <img src=${src} alt="" loading="lazy" fetchpriority="low" onError=${() => setBroken([...broken, src])} />
+            `
+          : html`
+              <${Icon} name=${icon} />
+            `
+      }
     </span>
   `;
 }

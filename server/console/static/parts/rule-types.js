@@ -2,7 +2,12 @@
 
 import { className, words } from "../core/format.js";
 
-export const WHOLE_PICTURE = [[0, 0], [1, 0], [1, 1], [0, 1]];
+export const WHOLE_PICTURE = [
+  [0, 0],
+  [1, 0],
+  [1, 1],
+  [0, 1],
+];
 export const isWholePicture = (points) => String(points) === String(WHOLE_PICTURE);
 
 const LINE = { field: "points", kind: "line", name: "line" };
@@ -46,7 +51,10 @@ export const RULE_TYPES = {
   route: {
     title: "From zone to zone",
     text: "Something that was in one zone enters another.",
-    parts: [{ ...ZONE, name: "first zone" }, { ...ZONE, field: "to_points", name: "second zone" }],
+    parts: [
+      { ...ZONE, name: "first zone" },
+      { ...ZONE, field: "to_points", name: "second zone" },
+    ],
     fields: [seconds("Within (seconds)", 60)],
   },
   tailgating: {

@@ -19,14 +19,24 @@ function HardNegative({ event, act }) {
     return html`
       <${Notice} tone="good">
         <p>Confirmed: this camera learns that nothing was there.</p>
-        ${may("admin") && html`<${Button} kind="small" onClick=${() => act(remove(path))}>Withdraw<//>`}
+        ${
+          may("admin") &&
+          html`
+            <${Button} kind="small" onClick=${() => act(remove(path))}>Withdraw<//>
+          `
+        }
       <//>
     `;
   }
   return html`
     <${Notice}>
       <p>Once an admin confirms that nothing was there, the camera learns to overlook what raised this alarm.</p>
-      ${may("admin") && html`<${Button} kind="small" onClick=${() => act(post(path))}>Confirm and teach the camera<//>`}
+      ${
+        may("admin") &&
+        html`
+          <${Button} kind="small" onClick=${() => act(post(path))}>Confirm and teach the camera<//>
+        `
+      }
     <//>
   `;
 }
@@ -37,22 +47,45 @@ function Handling({ event, repeats, act }) {
   const events = (together ? repeats : [event]).map((one) => one.id);
   const close = (status) => act(post("alarms/close", { events, status, note: note || undefined }));
   if (event.status !== "open") {
-    return html`<div class="row"><${Button} onClick=${() => act(post(`events/${event.id}/reopen`))}>Reopen<//></div>`;
+    return html`
+      <div class="row"><${Button} onClick=${() => act(post(`events/${event.id}/reopen`))}>Reopen<//></div>
+    `;
   }
   return html`
     <div class="row">
-      ${isNew(event) && html`
-        <${Button} kind="primary" icon="check" onClick=${() => act(post("alarms/acknowledge", { events }))}>Acknowledge<//>
-      `}
-      <div class="grow"><${Input} bare label="Note" placeholder="Note, kept when you close it" maxlength="2000"
-        value=${note} onChange=${setNote} /></div>
+      ${
+        isNew(event) &&
+        html`
+          <${Button} kind="primary" icon="check" onClick=${() => act(post("alarms/acknowledge", { events }))}>
+            Acknowledge
+          <//>
+        `
+      }
+      <div class="grow">
+        <${Input}
+          bare
+          label="Note"
+          placeholder="Note, kept when you close it"
+          maxlength="2000"
+          value=${note}
+          onChange=${setNote}
+        />
+      </div>
       <div class="row" role="group" aria-label="Close as">
         <span class="soft">Close as</span>
-        ${VERDICTS.map(([status, text]) => html`<${Button} onClick=${() => close(status)}>${text}<//>`)}
+        ${VERDICTS.map(
+          ([status, text]) => html`
+            <${Button} onClick=${() => close(status)}>${text}<//>
+          `,
+        )}
       </div>
     </div>
-    ${repeats.length > 1 &&
-    html`<${Check} label=${`Do the same for all ${repeats.length} repeats`} value=${together} onChange=${setTogether} />`}
+    ${
+      repeats.length > 1 &&
+      html`
+        <${Check} label=${`Do the same for all ${repeats.length} repeats`} value=${together} onChange=${setTogether} />
+      `
+    }
   `;
 }
 
@@ -62,8 +95,11 @@ function Shown({ event, repeats = [event], query, reload }) {
   const act = (request) => request.then(() => Promise.all([refreshAlarms(), reload()]));
   const by = (time, name) => time && `${moment(time)}${name ? `, by ${name}` : ""}`;
   const camera = cameraById(event.camera)
-    ? html`<a href=${link(`live/${event.camera}`)}>${event.camera_name}</a>`
+    ? html`
+        <a href=${link(`live/${event.camera}`)}>${event.camera_name}</a>
+      `
     : event.camera_name;
+  const byModel = event.track && event.class !== "unknown";
   const facts = [
     ["Type", words(event.type)],
     ...factsOf(event),
@@ -75,21 +111,42 @@ function Shown({ event, repeats = [event], query, reload }) {
     <div class="stack">
       <header class="row unbroken">
         <${Button} kind="quiet narrow-only" icon="back" label="Back to the list" href=${link("alarms", query)} />
-        <div class="grow"><h2>${titleOf(event)}</h2><p class="soft">${camera} · ${moment(event.time)}</p></div>
-        <${Priority} event=${event} /><${State} event=${event} />
+        <div class="grow">
+          <h2>${titleOf(event)}</h2>
+          <p class="soft">${camera} · ${moment(event.time)}</p>
+        </div>
+        <${Priority} event=${event} />
+        <${State} event=${event} />
       </header>
-      ${may("operator") && event.alarm && html`<${Handling} event=${event} repeats=${repeats} act=${act} />`}
-      ${event.status === "nothing_there" && event.track && html`<${HardNegative} event=${event} act=${act} />`}
+      ${
+        may("operator") &&
+        event.alarm &&
+        html`
+          <${Handling} event=${event} repeats=${repeats} act=${act} />
+        `
+      }
+      ${
+        event.status === "nothing_there" &&
+        byModel &&
+        html`
+          <${HardNegative} event=${event} act=${act} />
+        `
+      }
       <${Evidence} event=${event} rule=${rule.data} />
-      ${repeats.length > 1 && html`
-        <nav class="chips" aria-label="Repeats">
-          ${repeats.map((one) => html`
-            <a href=${link(`alarms/${one.id}`, query)} aria-current=${one.id === event.id ? "true" : null}>
-              ${clock(one.time)}
-            </a>
-          `)}
-        </nav>
-      `}
+      ${
+        repeats.length > 1 &&
+        html`
+          <nav class="chips" aria-label="Repeats">
+            ${repeats.map(
+              (one) => html`
+                <a href=${link(`alarms/${one.id}`, query)} aria-current=${one.id === event.id ? "true" : null}>
+                  ${clock(one.time)}
+                </a>
+              `,
+            )}
+          </nav>
+        `
+      }
       <${Facts} facts=${facts} />
     </div>
   `;
@@ -101,7 +158,9 @@ export function AlarmDetail({ id, repeats, query }) {
   const loaded = useLoad((options) => get(path, {}, options), id, { refresh: alarms.use().revision });
   return html`
     <${Loaded} from=${loaded}>
-      ${(event) => html`<${Shown} event=${event} repeats=${repeats} query=${query} reload=${loaded.reload} />`}
+      ${(event) => html`
+        <${Shown} event=${event} repeats=${repeats} query=${query} reload=${loaded.reload} />
+      `}
     <//>
   `;
 }

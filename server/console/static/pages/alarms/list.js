@@ -31,9 +31,15 @@ function filterOf(query) {
 
 function Filters({ query }) {
   const ofCamera = rules.get().filter((rule) => rule.alarm && (!query.camera || String(rule.camera) === query.camera));
-  const filter = (name, label, choices, also) =>
-    html`<${Select} bare label=${label} choices=${choices} value=${query[name]}
-      onChange=${(value) => refine({ [name]: value, ...also })} />`;
+  const filter = (name, label, choices, also) => html`
+    <${Select}
+      bare
+      label=${label}
+      choices=${choices}
+      value=${query[name]}
+      onChange=${(value) => refine({ [name]: value, ...also })}
+    />
+  `;
   return html`
     <div class="filters" role="search">
       <${Period} bare query=${query} usual="any" />
@@ -47,17 +53,28 @@ function Filters({ query }) {
 
 function NoAlarms({ query }) {
   if (query.show === "new" && Object.keys(query).length === 1) {
-    return html`<${Empty} icon="check" title="No new alarms"><${Button} href=${link("alarms")}>Show earlier ones<//><//>`;
+    return html`
+      <${Empty} icon="check" title="No new alarms"><${Button} href=${link("alarms")}>Show earlier ones<//><//>
+    `;
   }
   if (Object.keys(query).length) {
-    return html`<${Empty} icon="search" title="No alarms match"><${Button} href=${link("alarms")}>Clear the filters<//><//>`;
+    return html`
+      <${Empty} icon="search" title="No alarms match"><${Button} href=${link("alarms")}>Clear the filters<//><//>
+    `;
   }
   if (rules.get().some((rule) => rule.alarm)) {
-    return html`<${Empty} icon="alarms" title="No alarms yet" text="Your rules are watching. Alarms appear here at once." />`;
+    return html`
+      <${Empty} icon="alarms" title="No alarms yet" text="Your rules are watching. Alarms appear here at once." />
+    `;
   }
   return html`
     <${Empty} icon="alarms" title="No alarms yet" text="A rule raises them, such as a line that nobody should cross.">
-      ${may("operator") && html`<${Button} kind="primary" href=${link("draw")}>Draw a rule<//>`}
+      ${
+        may("operator") &&
+        html`
+          <${Button} kind="primary" href=${link("draw")}>Draw a rule<//>
+        `
+      }
     <//>
   `;
 }
@@ -95,21 +112,49 @@ export function Alarms({ path: [id], query }) {
 
   const rows = () =>
     groups.length
-      ? groups.map((group, at) => html`
-        ${day(group[0].time) !== (at && day(groups[at - 1][0].time)) && html`<h2 class="day">${day(group[0].time)}</h2>`}
-        <${AlarmRow} key=${group.at(-1).id} group=${group} current=${at === index}
-          href=${link(`alarms/${group[0].id}`, query)} />
-      `).flat()
-      : html`<${NoAlarms} query=${query} />`;
+      ? groups
+          .map(
+            (group, at) => html`
+              ${
+                day(group[0].time) !== (at && day(groups[at - 1][0].time)) &&
+                html`
+                  <h2 class="day">${day(group[0].time)}</h2>
+                `
+              }
+              <${AlarmRow}
+                key=${group.at(-1).id}
+                group=${group}
+                current=${at === index}
+                href=${link(`alarms/${group[0].id}`, query)}
+              />
+            `,
+          )
+          .flat()
+      : html`
+          <${NoAlarms} query=${query} />
+        `;
   return html`
     <div class=${classes("alarms", id && "chosen")}>
-      <${Heading} title="Alarms" beside=${html`<span class="soft">${summary.open >= 1000 ? "999+" : summary.open} open</span>`}>
-        ${may("operator") && html`
-          ${summary.untaken > 0 && html`<${Button} icon="check" onClick=${acknowledgeAll}>Acknowledge all<//>`}
-          <${Button} icon="download" href=${url("export/events", { ...filter, time_zone: TIME_ZONE })} download="">
-            Export
-          <//>
+      <${Heading}
+        title="Alarms"
+        beside=${html`
+          <span class="soft">${summary.open >= 1000 ? "999+" : summary.open} open</span>
         `}
+      >
+        ${
+          may("operator") &&
+          html`
+            ${
+              summary.untaken > 0 &&
+              html`
+                <${Button} icon="check" onClick=${acknowledgeAll}>Acknowledge all<//>
+              `
+            }
+            <${Button} icon="download" href=${url("export/events", { ...filter, time_zone: TIME_ZONE })} download="">
+              Export
+            <//>
+          `
+        }
       <//>
       <${Filters} query=${query} />
       <section class="card flush list" aria-label="Alarms">
@@ -117,10 +162,19 @@ export function Alarms({ path: [id], query }) {
         <${Older} list=${list} />
       </section>
       <section class="card detail" aria-label="The chosen alarm">
-        ${id
-          ? html`<${AlarmDetail} key=${id} id=${id} repeats=${groups[index]} query=${query} />`
-          : html`<${Empty} icon="picture" title="Choose an alarm"
-              text="Its snapshot, clip and track appear here. The keys J and K step through the list." />`}
+        ${
+          id
+            ? html`
+                <${AlarmDetail} key=${id} id=${id} repeats=${groups[index]} query=${query} />
+              `
+            : html`
+                <${Empty}
+                  icon="picture"
+                  title="Choose an alarm"
+                  text="Its snapshot, clip and track appear here. The keys J and K step through the list."
+                />
+              `
+        }
       </section>
     </div>
   `;

@@ -34,7 +34,15 @@ export function grouped(events) {
   const groups = [];
   const latest = new Map();
   for (const event of events) {
-    const key = String([event.camera, event.rule_id, event.type, event.area, event.status, isNew(event), day(event.time)]);
+    const key = String([
+      event.camera,
+      event.rule_id,
+      event.type,
+      event.area,
+      event.status,
+      isNew(event),
+      day(event.time),
+    ]);
     const group = latest.get(key);
     if (group && Math.abs(Date.parse(group.at(-1).time) - Date.parse(event.time)) <= REPEAT_WITHIN_MS) {
       group.push(event);
@@ -47,23 +55,42 @@ export function grouped(events) {
 }
 
 export function State({ event }) {
-  if (isNew(event)) return html`<${Badge} tone="bad">New<//>`;
-  if (event.status === "open") return html`<${Badge} tone="warn">Acknowledged<//>`;
-  return html`<${Badge}>${event.status ? words(event.status) : "No alarm"}<//>`;
+  if (isNew(event))
+    return html`
+      <${Badge} tone="bad">New<//>
+    `;
+  if (event.status === "open")
+    return html`
+      <${Badge} tone="warn">Acknowledged<//>
+    `;
+  return html`
+    <${Badge}>${event.status ? words(event.status) : "No alarm"}<//>
+  `;
 }
 
 export const Priority = ({ event }) =>
-  ["high", "critical"].includes(event.priority) && html`<${Badge} tone="outline">${words(event.priority)}<//>`;
+  ["high", "critical"].includes(event.priority) &&
+  html`
+    <${Badge} tone="outline">${words(event.priority)}<//>
+  `;
 
 export function AlarmRow({ group, href, current, dated }) {
   const [event] = group;
   const when = dated && day(event.time) !== "Today" ? day(event.time) : clock(event.time);
   return html`
     <a class=${classes("alarm", isNew(event) && "new")} href=${href} aria-current=${current ? "true" : null}>
-      <${Thumbnail} sources=${[event.thumbnail, event.snapshot]} icon=${event.class ?? (event.area ? "crowd" : "cameras")} />
+      <${Thumbnail}
+        sources=${[event.thumbnail, event.snapshot]}
+        icon=${event.class ?? (event.area ? "crowd" : "cameras")}
+      />
       <span class="row unbroken">
         <b class="clipped">${titleOf(event)}</b>
-        ${group.length > 1 && html`<${Badge} title="Repeats">×${group.length}<//>`}
+        ${
+          group.length > 1 &&
+          html`
+            <${Badge} title="Repeats">×${group.length}<//>
+          `
+        }
         <${Priority} event=${event} />
         <time class="end" datetime=${event.time}>${when}</time>
       </span>

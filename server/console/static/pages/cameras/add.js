@@ -35,22 +35,35 @@ function Outcome({ trial, name: suggested }) {
     go(`draw/${camera.id}`);
   }
   return html`
-    ${trial.ok
-      ? html`
-        <${Picture} src=${`data:image/jpeg;base64,${trial.jpeg}`} alt="The camera’s picture" />
-        <${Notice} tone="good">It works: ${trial.size_px.join(" × ")} pixels.<//>
-      `
-      : html`
-        <${Notice} tone="bad">
-          <p><b>No picture.</b> ${sentence(trial.reason)}</p>
-          ${trial.can_add && html`<p>If it is only switched off, you can add it, and Watchline keeps trying.</p>`}
+    ${
+      trial.ok
+        ? html`
+            <${Picture} src=${`data:image/jpeg;base64,${trial.jpeg}`} alt="The camera’s picture" />
+            <${Notice} tone="good">It works: ${trial.size_px.join(" × ")} pixels.<//>
+          `
+        : html`
+            <${Notice} tone="bad">
+              <p>
+                <b>No picture.</b>
+                ${` ${sentence(trial.reason)}`}
+              </p>
+              ${
+                trial.can_add &&
+                html`
+                  <p>If it is only switched off, you can add it, and Watchline keeps trying.</p>
+                `
+              }
+            <//>
+          `
+    }
+    ${
+      (trial.ok || trial.can_add) &&
+      html`
+        <${Form} submit=${trial.ok ? "Add this camera" : "Add it anyway"} onSubmit=${add}>
+          <${Input} label="Name" required maxlength="200" value=${name} onChange=${setName} />
         <//>
-      `}
-    ${(trial.ok || trial.can_add) && html`
-      <${Form} submit=${trial.ok ? "Add this camera" : "Add it anyway"} onSubmit=${add}>
-        <${Input} label="Name" required maxlength="200" value=${name} onChange=${setName} />
-      <//>
-    `}
+      `
+    }
   `;
 }
 
@@ -64,9 +77,19 @@ function useTrial(source, name) {
   }
   const result = html`
     <${Card}>
-      ${trial?.key === key
-        ? html`<${Outcome} trial=${trial} name=${name} />`
-        : html`<${Empty} icon="cameras" title="Its picture appears here" text="Nothing is stored until you have seen it." />`}
+      ${
+        trial?.key === key
+          ? html`
+              <${Outcome} trial=${trial} name=${name} />
+            `
+          : html`
+              <${Empty}
+                icon="cameras"
+                title="Its picture appears here"
+                text="Nothing is stored until you have seen it."
+              />
+            `
+      }
     <//>
   `;
   return { test, result };
@@ -79,12 +102,19 @@ function ByUrl() {
     <div class="halves">
       <${Card}>
         <${Form} submit="Test" onSubmit=${test}>
-          <${Input} label="Stream URL" required inputmode="url" placeholder="rtsp://192.0.2.10/stream2" ...${field("url")}
-            hint="RTSP or HTTP. The camera’s small stream is enough, and costs the least." />
+          <${Input}
+            label="Stream URL"
+            required
+            inputmode="url"
+            placeholder="rtsp://192.0.2.10/stream2"
+            ...${field("url")}
+            hint="RTSP or HTTP. The camera’s small stream is enough, and costs the least."
+          />
           <${Login} field=${field} hint="Unless it is in the URL." />
         <//>
         <p class="soft">
-          ${"No camera at hand? "}<button class="link" onClick=${() => change({ url: SIMULATED })}>Use a simulated street</button>
+          ${"No camera at hand? "}
+          <button class="link" onClick=${() => change({ url: SIMULATED })}>Use a simulated street</button>
         </p>
       <//>
       ${result}
@@ -118,19 +148,32 @@ function ByOnvif() {
       <div class="stack">
         <${Card}>
           <${Form} submit="Find its streams" onSubmit=${lookUp}>
-            <${Input} label="Address" required placeholder="192.0.2.10" ...${field("address")}
-              hint="With the port, if it is not 80. Many cameras need ONVIF switched on first." />
+            <${Input}
+              label="Address"
+              required
+              placeholder="192.0.2.10"
+              ...${field("address")}
+              hint="With the port, if it is not 80. Many cameras need ONVIF switched on first."
+            />
             <${Login} field=${field} />
           <//>
         <//>
-        ${device && html`
-          <${Card} title=${device.name}>
-            <${Form} submit="Test" onSubmit=${test}>
-              <${Select} label="Stream" value=${stream} onChange=${setStream} hint="A small stream is enough, and costs the least."
-                choices=${device.streams.map((one, index) => [index, describe(one)])} />
+        ${
+          device &&
+          html`
+            <${Card} title=${device.name}>
+              <${Form} submit="Test" onSubmit=${test}>
+                <${Select}
+                  label="Stream"
+                  value=${stream}
+                  onChange=${setStream}
+                  hint="A small stream is enough, and costs the least."
+                  choices=${device.streams.map((one, index) => [index, describe(one)])}
+                />
+              <//>
             <//>
-          <//>
-        `}
+          `
+        }
       </div>
       ${result}
     </div>
@@ -149,8 +192,12 @@ export function AddCamera({ way }) {
   return html`
     <div class="page">
       <${Heading} title="Add a camera" back=${link("cameras")} />
-      <${Tabs} label="How to add" current=${current} to=${(name) => link(`cameras/add/${name}`)}
-        tabs=${Object.entries(WAYS).map(([name, [title]]) => [name, title])} />
+      <${Tabs}
+        label="How to add"
+        current=${current}
+        to=${(name) => link(`cameras/add/${name}`)}
+        tabs=${Object.entries(WAYS).map(([name, [title]]) => [name, title])}
+      />
       <${WAYS[current][1]} />
     </div>
   `;

@@ -12,34 +12,74 @@ import { Groups } from "./groups.js";
 import { CameraSettings } from "./settings.js";
 
 const COLUMNS = [
-  ["Camera", (camera) => html`
-    <a href=${link(`${may("admin") ? "cameras" : "live"}/${camera.id}`)}><b>${camera.name}</b></a>
-    <small class="clipped">${camera.url}</small>
-  `],
-  ["Health", (camera) => html`
-    <div class="row"><${HealthBadges} camera=${camera} /></div>
-    ${camera.health.reason && html`<small>${sentence(camera.health.reason)}</small>`}
-  `],
-  ["Picture", ({ health }) =>
-    health.state === "online" && health.size_px ? `${health.size_px.join(" × ")}, ${number(health.analysed_fps)} a second` : "–"],
+  [
+    "Camera",
+    (camera) => html`
+      <a href=${link(`${may("admin") ? "cameras" : "live"}/${camera.id}`)}><b>${camera.name}</b></a>
+      <small class="clipped">${camera.url}</small>
+    `,
+  ],
+  [
+    "Health",
+    (camera) => html`
+      <div class="row"><${HealthBadges} camera=${camera} /></div>
+      ${
+        camera.health.reason &&
+        html`
+          <small>${sentence(camera.health.reason)}</small>
+        `
+      }
+    `,
+  ],
+  [
+    "Picture",
+    ({ health }) =>
+      health.state === "online" && health.size_px
+        ? `${health.size_px.join(" × ")}, ${number(health.analysed_fps)} a second`
+        : "–",
+  ],
   ["Learning", learningOf],
-  ["Rules", (camera) => {
-    const text = counted(rulesOf(camera).length, "rule");
-    return may("operator") ? html`<a href=${link(`draw/${camera.id}`)}>${text}</a>` : text;
-  }],
+  [
+    "Rules",
+    (camera) => {
+      const text = counted(rulesOf(camera).length, "rule");
+      return may("operator")
+        ? html`
+            <a href=${link(`draw/${camera.id}`)}>${text}</a>
+          `
+        : text;
+    },
+  ],
 ];
 
 export function Cameras({ path: [id, part] }) {
-  if (id === "add" && may("admin")) return html`<${AddCamera} way=${part} />`;
+  if (id === "add" && may("admin"))
+    return html`
+      <${AddCamera} way=${part} />
+    `;
   if (id) {
     const camera = may("admin") && cameraById(id);
-    return camera ? html`<${CameraSettings} key=${id} camera=${camera} />` : html`<${NoSuchCamera} />`;
+    return camera
+      ? html`
+          <${CameraSettings} key=${id} camera=${camera} />
+        `
+      : html`
+          <${NoSuchCamera} />
+        `;
   }
-  if (!cameras.get().length) return html`<${NoCameras} />`;
+  if (!cameras.get().length)
+    return html`
+      <${NoCameras} />
+    `;
   return html`
     <div class="page">
       <${Heading} title="Cameras">
-        ${may("admin") && html`<${Button} kind="primary" icon="add" href=${link("cameras/add")}>Add a camera<//>`}
+        ${
+          may("admin") &&
+          html`
+            <${Button} kind="primary" icon="add" href=${link("cameras/add")}>Add a camera<//>
+          `
+        }
       <//>
       <div class="stack">
         <${Card} kind="flush"><${Table} columns=${COLUMNS} rows=${cameras.get()} /><//>

@@ -14,8 +14,19 @@ import { Badge, Empty, Loaded, Notice, toast } from "../../parts/notices.js";
 
 const TONES = { add: "good", change: "info", remove: "bad" };
 const COLUMNS = [
-  ["Would", ({ action }) => html`<${Badge} tone=${TONES[action]}>${words(action)}<//>`],
-  ["What", ({ kind, name }) => html`${words(kind)} <b>${name}</b>`],
+  [
+    "Would",
+    ({ action }) => html`
+      <${Badge} tone=${TONES[action]}>${words(action)}<//>
+    `,
+  ],
+  [
+    "What",
+    ({ kind, name }) => html`
+      ${`${words(kind)} `}
+      <b>${name}</b>
+    `,
+  ],
   ["Details", ({ detail }) => detail],
 ];
 const COPIED = ["analysis", "evidence", "rules", "ignore_areas", "privacy_masks"].map((name) => [name, words(name)]);
@@ -29,12 +40,21 @@ function Plan({ plan }) {
     return html`
       <${Notice} tone="bad">
         <b>Nothing can be changed until this is put right:</b>
-        <ul>${plan.problems.map((problem) => html`<li>${problemText(problem)}</li>`)}</ul>
+        <ul>
+          ${plan.problems.map(
+            (problem) => html`
+              <li>${problemText(problem)}</li>
+            `,
+          )}
+        </ul>
       <//>
     `;
   }
   const changes = changesOf(plan);
-  if (!changes.length) return html`<${Notice} tone="good">Everything is like that already.<//>`;
+  if (!changes.length)
+    return html`
+      <${Notice} tone="good">Everything is like that already.<//>
+    `;
   return html`
     <${Notice}>Dry run: ${counted(changes.length, "change")}. Nothing is changed yet.<//>
     <div class="scrolling"><${Table} columns=${COLUMNS} rows=${changes} /></div>
@@ -64,17 +84,32 @@ function FromFile({ path, accept, label, children }) {
       <${Card}>
         ${children}
         <div class="row">
-          <label class="button primary">${label}<input type="file" class="unseen" accept=${accept} onChange=${choose} /></label>
+          <label class="button primary">
+            ${label}
+            <input type="file" class="unseen" accept=${accept} onChange=${choose} />
+          </label>
         </div>
       <//>
       <${Card} title=${chosen?.name}>
-        ${chosen
-          ? html`
-            <${Form} submit="Apply" ready=${isWorthApplying(dryRun)} onSubmit=${() => applied(send(false)).then(() => go("cameras"))}>
-              <${Loaded} from=${dryRun}>${(plan) => html`<${Plan} plan=${plan} />`}<//>
-            <//>
-          `
-          : html`<${Empty} icon="check" title="A dry run comes first" text="You see every change before it is made." />`}
+        ${
+          chosen
+            ? html`
+                <${Form}
+                  submit="Apply"
+                  ready=${isWorthApplying(dryRun)}
+                  onSubmit=${() => applied(send(false)).then(() => go("cameras"))}
+                >
+                  <${Loaded} from=${dryRun}>
+                    ${(plan) => html`
+                      <${Plan} plan=${plan} />
+                    `}
+                  <//>
+                <//>
+              `
+            : html`
+                <${Empty} icon="check" title="A dry run comes first" text="You see every change before it is made." />
+              `
+        }
       <//>
     </div>
   `;
@@ -83,7 +118,8 @@ function FromFile({ path, accept, label, children }) {
 export const FromCsv = () => html`
   <${FromFile} path="cameras/import" accept=".csv,.tsv,.txt" label="Choose a CSV file">
     <p>A row for each camera. Only name and url are needed. A main_url gives sharper clips.</p>
-    <pre>${"name,url,username,password,group\nGate,rtsp://192.0.2.10/sub,viewer,secret,Outside\nYard,rtsp://192.0.2.11/sub,viewer,secret,Outside"}</pre>
+    <pre>
+${"name,url,username,password,group\nGate,rtsp://192.0.2.10/sub,viewer,secret,Outside\nYard,rtsp://192.0.2.11/sub,viewer,secret,Outside"}</pre>
   <//>
 `;
 
@@ -101,16 +137,32 @@ export function CopyDialog({ camera, onClose }) {
   const dryRun = useLoad(asked && ((options) => send(true, options)), values, { keep: true });
   const others = (ids) => ids.filter((id) => id !== camera.id);
   return html`
-    <${FormDialog} title=${`Copy from “${camera.name}”`} submit="Copy" ready=${isWorthApplying(dryRun)}
-      onSubmit=${() => applied(send(false))} onClose=${onClose}>
+    <${FormDialog}
+      title=${`Copy from “${camera.name}”`}
+      submit="Copy"
+      ready=${isWorthApplying(dryRun)}
+      onSubmit=${() => applied(send(false))}
+      onClose=${onClose}
+    >
       <${Chips} label="What" choices=${COPIED} hint="Shapes fit only cameras with a like view." ...${field("what")} />
       <${Chips} label="To" choices=${choicesOf(cameras.get().filter(({ id }) => id !== camera.id))} ...${field("to")} />
       <div class="row">
-        ${groups.get().map((group) => html`
-          <${Button} kind="small" onClick=${() => change({ to: others(group.cameras) })}>All of “${group.name}”<//>
-        `)}
+        ${groups.get().map(
+          (group) => html`
+            <${Button} kind="small" onClick=${() => change({ to: others(group.cameras) })}>All of “${group.name}”<//>
+          `,
+        )}
       </div>
-      ${asked && html`<${Loaded} from=${dryRun}>${(plan) => html`<${Plan} plan=${plan} />`}<//>`}
+      ${
+        asked &&
+        html`
+          <${Loaded} from=${dryRun}>
+            ${(plan) => html`
+              <${Plan} plan=${plan} />
+            `}
+          <//>
+        `
+      }
     <//>
   `;
 }

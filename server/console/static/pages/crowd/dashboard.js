@@ -30,21 +30,35 @@ function DayChoice({ day }) {
   return html`
     <div class="row unbroken">
       <${Button} icon="back" label="The day before" onClick=${() => show(midnight(-1, day))} />
-      <${Input} bare type="date" label="Day" max=${dateText(Date.now())} value=${dateText(day)}
-        onChange=${(text) => text >= "2000" && refine({ day: text })} />
-      <${Button} icon="forward" label="The day after" disabled=${day >= midnight()} onClick=${() => show(midnight(1, day))} />
+      <${Input}
+        bare
+        type="date"
+        label="Day"
+        max=${dateText(Date.now())}
+        value=${dateText(day)}
+        onChange=${(text) => text >= "2000" && refine({ day: text })}
+      />
+      <${Button}
+        icon="forward"
+        label="The day after"
+        disabled=${day >= midnight()}
+        onClick=${() => show(midnight(1, day))}
+      />
     </div>
   `;
 }
 
 function WhyIncomplete({ area }) {
   const gap = area.gaps.at(-1);
-  return !area.complete && html`
-    <${Notice} tone="warn">
-      ${gap && `“${cameraName(gap.camera)}” was not watching (from ${moment(gap.start)}). `}
-      The count stays incomplete until every camera is back and the count is reset or corrected.
-    <//>
-  `;
+  return (
+    !area.complete &&
+    html`
+      <${Notice} tone="warn">
+        ${gap && `“${cameraName(gap.camera)}” was not watching (from ${moment(gap.start)}). `} The count stays
+        incomplete until every camera is back and the count is reset or corrected.
+      <//>
+    `
+  );
 }
 
 function AreaDay({ area, day, reload }) {
@@ -59,24 +73,50 @@ function AreaDay({ area, day, reload }) {
       <${OccupancyChart} area=${area} history=${data} lastWeek=${lastWeek} />
     <//>
     <${Card} title="In and out by hour">
-      <${Chart} label="In and out by hour" starts=${data.starts} incomplete=${incompleteIn(data)} height=${150}
-        bars=${[{ name: "In", tone: "first", values: data.entered }, { name: "Out", tone: "second", values: data.left }]}
-        lines=${lastWeekLine(lastWeek, "In, a week before", "entered")} />
+      <${Chart}
+        label="In and out by hour"
+        starts=${data.starts}
+        incomplete=${incompleteIn(data)}
+        height=${150}
+        bars=${[
+          { name: "In", tone: "first", values: data.entered },
+          { name: "Out", tone: "second", values: data.left },
+        ]}
+        lines=${lastWeekLine(lastWeek, "In, a week before", "entered")}
+      />
     <//>
   `;
-  const opener = (text, dialog) =>
-    html`<${Opener} dialog=${(close) => html`<${dialog} area=${area} onSaved=${reload} onClose=${close} />`}>${text}<//>`;
+  const opener = (text, dialog) => html`
+    <${Opener}
+      dialog=${(close) => html`
+        <${dialog} area=${area} onSaved=${reload} onClose=${close} />
+      `}
+    >
+      ${text}
+    <//>
+  `;
   return html`
     <div class="row">
       <h2 class="grow clipped">${area.name}</h2>
       <${DayChoice} day=${day} />
-      ${may("operator") && html`
-        ${opener("Correct the count", CorrectionDialog)}
-        ${opener("Edit", AreaDialog)}
-        ${lines.length > 0 && html`<${Button} icon="download" label="Export this day’s counts" download=""
-          href=${url("export/counts", { rule: lines.map((rule) => rule.id), ...rangeOf(day) })} />`}
-        <${AreaRemover} area=${area} onRemoved=${reload} />
-      `}
+      ${
+        may("operator") &&
+        html`
+          ${opener("Correct the count", CorrectionDialog)} ${opener("Edit", AreaDialog)}
+          ${
+            lines.length > 0 &&
+            html`
+              <${Button}
+                icon="download"
+                label="Export this day’s counts"
+                download=""
+                href=${url("export/counts", { rule: lines.map((rule) => rule.id), ...rangeOf(day) })}
+              />
+            `
+          }
+          <${AreaRemover} area=${area} onRemoved=${reload} />
+        `
+      }
     </div>
     <${WhyIncomplete} area=${area} />
     <div class="halves">
@@ -88,18 +128,32 @@ function AreaDay({ area, day, reload }) {
 
 export function Crowd({ query }) {
   const areas = useLoad((options) => all("areas", options), [], { refresh: useEvery(3) });
-  if (!cameras.get().length) return html`<${NoCameras} />`;
+  if (!cameras.get().length)
+    return html`
+      <${NoCameras} />
+    `;
   const day = dayOf(query);
-  const adder = (kind) => may("operator") && html`
-    <${Opener} kind=${kind} icon="add" dialog=${(close) => html`<${AreaDialog} onSaved=${areas.reload} onClose=${close} />`}>
-      Add an area
-    <//>
-  `;
+  const adder = (kind) =>
+    may("operator") &&
+    html`
+      <${Opener}
+        kind=${kind}
+        icon="add"
+        dialog=${(close) => html`
+          <${AreaDialog} onSaved=${areas.reload} onClose=${close} />
+        `}
+      >
+        Add an area
+      <//>
+    `;
   const none = html`
     <div class="halves">
       <${Card}>
-        <${Empty} icon="crowd" title="No areas yet"
-          text="An area is a room or a yard with a line across each way in. Watchline then counts who is inside.">
+        <${Empty}
+          icon="crowd"
+          title="No areas yet"
+          text="An area is a room or a yard with a line across each way in. Watchline then counts who is inside."
+        >
           ${adder("primary")}
         <//>
       <//>
@@ -111,21 +165,42 @@ export function Crowd({ query }) {
     const chosen = items.find((area) => String(area.id) === query.area) ?? items[0];
     return html`
       <nav class="areas" aria-label="Areas">
-        ${items.map((area) => html`
-          <a key=${area.id} class="card" href=${link("crowd", { ...query, area: area.id })}
-            aria-current=${area === chosen ? "true" : null}><${Occupancy} area=${area} /></a>
-        `)}
+        ${items.map(
+          (area) => html`
+            <a
+              key=${area.id}
+              class="card"
+              href=${link("crowd", { ...query, area: area.id })}
+              aria-current=${area === chosen ? "true" : null}
+            >
+              <${Occupancy} area=${area} />
+            </a>
+          `,
+        )}
       </nav>
       <${AreaDay} area=${chosen} day=${day} reload=${areas.reload} />
     `;
   }
   return html`
     <${Heading} title="Crowd">
-      ${areas.data?.length === 0 && html`<${DayChoice} day=${day} />`}
-      ${areas.data?.length > 0 && html`
-        ${may("admin") && html`<${Button} icon="screen" href=${link("settings/displays")}>Wall display<//>`}
-        ${adder()}
-      `}
+      ${
+        areas.data?.length === 0 &&
+        html`
+          <${DayChoice} day=${day} />
+        `
+      }
+      ${
+        areas.data?.length > 0 &&
+        html`
+          ${
+            may("admin") &&
+            html`
+              <${Button} icon="screen" href=${link("settings/displays")}>Wall display<//>
+            `
+          }
+          ${adder()}
+        `
+      }
     <//>
     <div class="stack"><${Loaded} from=${areas}>${content}<//></div>
   `;

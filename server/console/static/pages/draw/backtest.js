@@ -28,20 +28,38 @@ export function useBacktest(camera, rule) {
   return useLoad(askable && load, asked, { keep: true, delayMs: SETTLE_MS });
 }
 
-export const BacktestPlaces = ({ backtest: { data, stale }, size }) =>
-  html`<g class="places">${data && !stale && html`<${Dots} points=${data.places} size=${size} />`}</g>`;
+export const BacktestPlaces = ({ backtest: { data, stale }, size }) => html`
+  <g class="places">
+    ${
+      data &&
+      !stale &&
+      html`
+        <${Dots} points=${data.places} size=${size} />
+      `
+    }
+  </g>
+`;
 
 function Outcome({ counts, noun, stale }) {
   const watched = DAY_MS / 1000 - counts.gap_seconds;
-  if (watched < 1) return html`<p class="soft">This camera has no past yet to try the rule on.</p>`;
+  if (watched < 1)
+    return html`
+      <p class="soft">This camera has no past yet to try the rule on.</p>
+    `;
   return html`
     <div class=${classes("stack tight", stale && "stale")}>
       <p role="status">
-        ${"It would have raised "}<b>${counted(counts.total, noun)}</b>
+        ${"It would have raised "}
+        <b>${counted(counts.total, noun)}</b>
         ${counts.gap_seconds > 60 ? `, in the ${duration(watched)} that the camera was watching.` : "."}
       </p>
-      <${Chart} label="By hour" height=${100} starts=${counts.starts} incomplete=${gappedBuckets(counts)}
-        bars=${[{ name: "By hour", tone: "first", values: counts.counts }]} />
+      <${Chart}
+        label="By hour"
+        height=${100}
+        starts=${counts.starts}
+        incomplete=${gappedBuckets(counts)}
+        bars=${[{ name: "By hour", tone: "first", values: counts.counts }]}
+      />
     </div>
   `;
 }
@@ -49,12 +67,21 @@ function Outcome({ counts, noun, stale }) {
 export function Backtest({ backtest, rule }) {
   let content = html`
     <${Loaded} from=${backtest}>
-      ${({ counts }) => html`<${Outcome} counts=${counts} noun=${rule.alarm ? "alarm" : "count"} stale=${backtest.stale} />`}
+      ${({ counts }) => html`
+        <${Outcome} counts=${counts} noun=${rule.alarm ? "alarm" : "count"} stale=${backtest.stale} />
+      `}
     <//>
   `;
-  if (!isComplete(rule)) content = html`<p class="soft">Draw the rule to see what it would have raised.</p>`;
+  if (!isComplete(rule))
+    content = html`
+      <p class="soft">Draw the rule to see what it would have raised.</p>
+    `;
   if (RULE_TYPES[rule.type].needsPictures) {
-    content = html`<p class="soft">This kind of rule needs the pictures, so it cannot be tried on the past.</p>`;
+    content = html`
+      <p class="soft">This kind of rule needs the pictures, so it cannot be tried on the past.</p>
+    `;
   }
-  return html`<${Card} title="Over the last 24 hours">${content}<//>`;
+  return html`
+    <${Card} title="Over the last 24 hours">${content}<//>
+  `;
 }

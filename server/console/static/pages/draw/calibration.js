@@ -14,7 +14,12 @@ import { Loaded, Notice, toast } from "../../parts/notices.js";
 
 const FEWEST_POINTS = 4;
 const AXES = { ground: ["x (m)", "y (m)"], map: ["Latitude", "Longitude"] };
-const CORNERS = [[0.3, 0.5], [0.7, 0.5], [0.8, 0.85], [0.2, 0.85]];
+const CORNERS = [
+  [0.3, 0.5],
+  [0.7, 0.5],
+  [0.8, 0.85],
+  [0.2, 0.85],
+];
 
 const unplaced = (image) => ({ image, place: [null, null] });
 
@@ -39,11 +44,24 @@ function Marking({ camera, saved, reload }) {
   const row = (mark, index) => html`
     <div class="row unbroken">
       <b class="ordinal">${index + 1}</b>
-      ${AXES[system].map((axis, at) => html`
-        <${NumberInput} bare label=${`${axis} of point ${index + 1}`} placeholder=${axis} required value=${mark.place[at]}
-          onChange=${(value) => setMarks(replaced(marks, index, { ...mark, place: replaced(mark.place, at, value) }))} />
-      `)}
-      <${Button} kind="quiet" icon="remove" label=${`Remove point ${index + 1}`} onClick=${() => setMarks(without(marks, index))} />
+      ${AXES[system].map(
+        (axis, at) => html`
+          <${NumberInput}
+            bare
+            label=${`${axis} of point ${index + 1}`}
+            placeholder=${axis}
+            required
+            value=${mark.place[at]}
+            onChange=${(value) => setMarks(replaced(marks, index, { ...mark, place: replaced(mark.place, at, value) }))}
+          />
+        `,
+      )}
+      <${Button}
+        kind="quiet"
+        icon="remove"
+        label=${`Remove point ${index + 1}`}
+        onClick=${() => setMarks(without(marks, index))}
+      />
     </div>
   `;
   const earlier = (calibration) => html`
@@ -52,33 +70,57 @@ function Marking({ camera, saved, reload }) {
         <b>${calibration.points ? `${calibration.points.length} points` : "From the mounting"}</b>
         <small>Since: ${moment(calibration.since)}</small>
       </span>
-      <${Remover} name="this calibration" onRemove=${() => remove(`${path}/${calibration.id}`).then(reload)}
-        consequence="Remove one that was wrong. If the camera has moved, keep it, so that the past stays right." />
+      <${Remover}
+        name="this calibration"
+        onRemove=${() => remove(`${path}/${calibration.id}`).then(reload)}
+        consequence="Remove one that was wrong. If the camera has moved, keep it, so that the past stays right."
+      />
     </div>
   `;
   return html`
     <div class="split">
       <div class="stack tight">
         <div class="row editor-help">
-          <p class="grow">Click four or more points on flat ground whose places you know, spread around where people walk.</p>
+          <p class="grow">
+            Click four or more points on flat ground whose places you know, spread around where people walk.
+          </p>
           <${Button} kind="small" onClick=${() => setMarks(marks.length ? [] : CORNERS.map(unplaced))}>
             ${marks.length ? "Start again" : "Place four for me"}
           <//>
         </div>
         <${LivePicture} camera=${camera} forDrawing>
-          ${(pixels) => html`<${Editor} kind="marks" points=${marks.map((mark) => mark.image)} size=${pixels} onChange=${follow} />`}
+          ${(pixels) => html`
+            <${Editor} kind="marks" points=${marks.map((mark) => mark.image)} size=${pixels} onChange=${follow} />
+          `}
         <//>
       </div>
       <aside class="stack">
         <${Card} title="Calibration" text="Lets rules use speeds and true heights. Measure from any one corner.">
           <${Form} submit="Save calibration" ready=${size && marks.length >= FEWEST_POINTS} onSubmit=${save}>
-            <${Segments} label="Places are given in" choices=${[["ground", "Metres"], ["map", "Map coordinates"]]}
-              value=${system} onChange=${setSystem} />
+            <${Segments}
+              label="Places are given in"
+              choices=${[
+                ["ground", "Metres"],
+                ["map", "Map coordinates"],
+              ]}
+              value=${system}
+              onChange=${setSystem}
+            />
             ${marks.map(row)}
-            ${!size && html`<${Notice} tone="warn">The camera must be online, so that its picture’s size is known.<//>`}
+            ${
+              !size &&
+              html`
+                <${Notice} tone="warn">The camera must be online, so that its picture’s size is known.<//>
+              `
+            }
           <//>
         <//>
-        ${saved.length > 0 && html`<${Card} title="Saved" kind="flush"><div>${saved.map(earlier)}</div><//>`}
+        ${
+          saved.length > 0 &&
+          html`
+            <${Card} title="Saved" kind="flush"><div>${saved.map(earlier)}</div><//>
+          `
+        }
       </aside>
     </div>
   `;
@@ -87,6 +129,10 @@ function Marking({ camera, saved, reload }) {
 export function Calibration({ camera }) {
   const saved = useLoad((options) => get(`cameras/${camera.id}/calibrations`, {}, options), camera.id);
   return html`
-    <${Loaded} from=${saved}>${({ items }) => html`<${Marking} camera=${camera} saved=${items} reload=${saved.reload} />`}<//>
+    <${Loaded} from=${saved}>
+      ${({ items }) => html`
+        <${Marking} camera=${camera} saved=${items} reload=${saved.reload} />
+      `}
+    <//>
   `;
 }

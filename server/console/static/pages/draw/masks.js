@@ -47,38 +47,71 @@ export function Masks({ camera, field }) {
   const row = (points, index) => html`
     <div class="row unbroken item">
       <button class="row grow plain" onClick=${() => setDraft({ index, points })}>
-        <${Icon} name="zone" /><b>Edit ${name} ${index + 1}</b>
+        <${Icon} name="zone" />
+        <b>Edit ${name} ${index + 1}</b>
       </button>
-      <${Remover} name=${`${name} ${index + 1}`} consequence=${consequence} onRemove=${() => store(without(saved, index))} />
+      <${Remover}
+        name=${`${name} ${index + 1}`}
+        consequence=${consequence}
+        onRemove=${() => store(without(saved, index))}
+      />
     </div>
   `;
   return html`
     <div class="split">
       <div class="stack tight">
-        ${draft
-          ? html`<${EditorHelp} part=${{ kind: "polygon", name }} points=${draft.points} onChange=${onChange} />`
-          : html`
-            <div class="row editor-help">
-              <${Button} kind="primary" icon="zone" onClick=${() => setDraft({ index: saved.length, points: [] })}>${adding}<//>
-            </div>
-          `}
+        ${
+          draft
+            ? html`
+                <${EditorHelp} part=${{ kind: "polygon", name }} points=${draft.points} onChange=${onChange} />
+              `
+            : html`
+                <div class="row editor-help">
+                  <${Button} kind="primary" icon="zone" onClick=${() => setDraft({ index: saved.length, points: [] })}>
+                    ${adding}
+                  <//>
+                </div>
+              `
+        }
         <${LivePicture} camera=${camera} forDrawing>
           ${(size) => html`
             <${Polygons} polygons=${without(saved, draft?.index)} tone=${tone} size=${size} numbered=${!draft} />
-            ${draft && html`
-              <${Polygons} polygons=${[draft.points]} tone="rule chosen" size=${size} />
-              <${Editor} kind="polygon" points=${draft.points} size=${size} onChange=${onChange} />
-            `}
+            ${
+              draft &&
+              html`
+                <${Polygons} polygons=${[draft.points]} tone="rule chosen" size=${size} />
+                <${Editor} kind="polygon" points=${draft.points} size=${size} onChange=${onChange} />
+              `
+            }
           `}
         <//>
       </div>
       <aside>
         <${Card} title=${title} text=${text} kind=${!draft && "flush"}>
-          ${draft
-            ? html`<${Form} submit=${`Save ${name}`} ready=${isDrawn("polygon", draft.points)}
-                onSubmit=${() => store(saved.toSpliced(draft.index, 1, draft.points))}
-                actions=${html`<${Button} onClick=${() => setDraft(null)}>Cancel<//>`} />`
-            : html`<div>${saved.length ? saved.map(row) : html`<p class="soft padded">None yet.</p>`}</div>`}
+          ${
+            draft
+              ? html`
+                  <${Form}
+                    submit=${`Save ${name}`}
+                    ready=${isDrawn("polygon", draft.points)}
+                    onSubmit=${() => store(saved.toSpliced(draft.index, 1, draft.points))}
+                    actions=${html`
+                      <${Button} onClick=${() => setDraft(null)}>Cancel<//>
+                    `}
+                  />
+                `
+              : html`
+                  <div>
+                    ${
+                      saved.length
+                        ? saved.map(row)
+                        : html`
+                            <p class="soft padded">None yet.</p>
+                          `
+                    }
+                  </div>
+                `
+          }
         <//>
       </aside>
     </div>

@@ -36,15 +36,37 @@ function OnCamera({ camera, tool, query }) {
   const tabs = Object.entries(TOOLS).map(([name, { title }]) => [name, title]);
   return html`
     <div ref=${ref}>
-      <${Heading} title="Draw" beside=${html`
-        <${Select} bare label="Camera" choices=${choicesOf(cameras.get())} value=${camera.id}
-          onChange=${(id) => go(`draw/${id}/${tool}`)} />
-        <${HealthBadges} camera=${camera} />
-      `} />
-      ${may("admin") && html`<${Tabs} label="What to draw" tabs=${tabs} current=${tool}
-        to=${(name) => link(`draw/${camera.id}/${name}`)} />`}
+      <${Heading}
+        title="Draw"
+        beside=${html`
+          <${Select}
+            bare
+            label="Camera"
+            choices=${choicesOf(cameras.get())}
+            value=${camera.id}
+            onChange=${(id) => go(`draw/${id}/${tool}`)}
+          />
+          <${HealthBadges} camera=${camera} />
+        `}
+      />
+      ${
+        may("admin") &&
+        html`
+          <${Tabs}
+            label="What to draw"
+            tabs=${tabs}
+            current=${tool}
+            to=${(name) => link(`draw/${camera.id}/${name}`)}
+          />
+        `
+      }
       <div class="stack">
-        ${camera.learning.moved && html`<${Moved} camera=${camera} />`}
+        ${
+          camera.learning.moved &&
+          html`
+            <${Moved} camera=${camera} />
+          `
+        }
         <${TOOLS[tool].view} key=${camera.id + tool} camera=${camera} field=${tool} query=${query} />
       </div>
     </div>
@@ -52,8 +74,16 @@ function OnCamera({ camera, tool, query }) {
 }
 
 export function Draw({ path: [id, tool], query }) {
-  if (!cameras.get().length) return html`<${NoCameras} />`;
+  if (!cameras.get().length)
+    return html`
+      <${NoCameras} />
+    `;
   const camera = id ? cameraById(id) : cameras.get()[0];
-  if (!camera) return html`<${NoSuchCamera} />`;
-  return html`<${OnCamera} camera=${camera} tool=${may("admin") && Object.hasOwn(TOOLS, tool) ? tool : "rules"} query=${query} />`;
+  if (!camera)
+    return html`
+      <${NoSuchCamera} />
+    `;
+  return html`
+    <${OnCamera} camera=${camera} tool=${may("admin") && Object.hasOwn(TOOLS, tool) ? tool : "rules"} query=${query} />
+  `;
 }

@@ -19,13 +19,27 @@ function Schedule({ value, onChange }) {
     const end = period.end === "24:00" ? "00:00" : period.end;
     return html`
       <div class="stack tight inset">
-        <${Chips} label="Days" choices=${DAYS.map((name) => [name, words(name).slice(0, 2)])} value=${period.days}
-          onChange=${set("days")} />
+        <${Chips}
+          label="Days"
+          choices=${DAYS.map((name) => [name, words(name).slice(0, 2)])}
+          value=${period.days}
+          onChange=${set("days")}
+        />
         <div class="row unbroken bottom">
           <${Input} label="From" type="time" required value=${period.start} onChange=${set("start")} />
-          <${Input} label="Until" type="time" required value=${end}
-            onChange=${(time) => set("end")(time === "00:00" ? "24:00" : time)} />
-          <${Button} kind="quiet" icon="remove" label="Remove these hours" onClick=${() => onChange(without(periods, index))} />
+          <${Input}
+            label="Until"
+            type="time"
+            required
+            value=${end}
+            onChange=${(time) => set("end")(time === "00:00" ? "24:00" : time)}
+          />
+          <${Button}
+            kind="quiet"
+            icon="remove"
+            label="Remove these hours"
+            onClick=${() => onChange(without(periods, index))}
+          />
         </div>
       </div>
     `;
@@ -34,17 +48,29 @@ function Schedule({ value, onChange }) {
     ${periods.map(row)}
     <div class="row">
       <${Button} kind="small" icon="add" onClick=${() => onChange([...periods, NIGHTS])}>Only in certain hours<//>
-      ${periods.length > 0 && html`<small>In the site’s time zone, ${session.get().time_zone}.</small>`}
+      ${
+        periods.length > 0 &&
+        html`
+          <small>In the site’s time zone, ${session.get().time_zone}.</small>
+        `
+      }
     </div>
   `;
 }
 
 function SideNames({ form: { values: rule, change } }) {
   const side = (name) => html`
-    <${Input} label=${`Name for “${name}”`} placeholder=${name === "left" ? "in" : "out"} maxlength="40"
-      value=${rule.sides?.[name]} onChange=${(text) => change({ sides: { ...rule.sides, [name]: text || null } })} />
+    <${Input}
+      label=${`Name for “${name}”`}
+      placeholder=${name === "left" ? "in" : "out"}
+      maxlength="40"
+      value=${rule.sides?.[name]}
+      onChange=${(text) => change({ sides: { ...rule.sides, [name]: text || null } })}
+    />
   `;
-  return html`<div class="pair">${side("left")}${side("right")}</div>`;
+  return html`
+    <div class="pair">${side("left")}${side("right")}</div>
+  `;
 }
 
 export function RuleForm({ form, camera }) {
@@ -53,8 +79,20 @@ export function RuleForm({ form, camera }) {
   return html`
     <${Input} label="Name" required maxlength="200" ...${field("name")} />
     <${TypeFields} form=${form} />
-    ${ofTracks && html`<${ClassField} form=${form} camera=${camera} />`}
-    <${Segments} label="What it does" choices=${[[true, "Raise an alarm"], [false, "Only count"]]} ...${field("alarm")} />
+    ${
+      ofTracks &&
+      html`
+        <${ClassField} form=${form} camera=${camera} />
+      `
+    }
+    <${Segments}
+      label="What it does"
+      choices=${[
+        [true, "Raise an alarm"],
+        [false, "Only count"],
+      ]}
+      ...${field("alarm")}
+    />
     <details>
       <summary>Priority, hours and more</summary>
       <div class="stack">
@@ -62,8 +100,18 @@ export function RuleForm({ form, camera }) {
           <${Select} label="Priority" choices=${PRIORITY_CHOICES} ...${field("priority")} />
           <${NumberInput} label="Then quiet for (seconds)" min="0" placeholder="0" ...${field("cooldown_seconds")} />
         </div>
-        ${partsOf(rule)[0].kind === "line" && html`<${SideNames} form=${form} />`}
-        ${ofTracks && html`<${ColourField} form=${form} />`}
+        ${
+          partsOf(rule)[0].kind === "line" &&
+          html`
+            <${SideNames} form=${form} />
+          `
+        }
+        ${
+          ofTracks &&
+          html`
+            <${ColourField} form=${form} />
+          `
+        }
         <${Schedule} ...${field("schedule")} />
       </div>
     </details>

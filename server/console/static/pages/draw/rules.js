@@ -17,7 +17,9 @@ import { RULE_TYPES, definitionOf, isComplete, newRule, partsOf } from "../../pa
 import { Backtest, BacktestPlaces, useBacktest } from "./backtest.js";
 import { RuleForm } from "./rule-form.js";
 
-const OTHER_TYPES = Object.entries(RULE_TYPES).slice(2).map(([name, { title }]) => [name, title]);
+const OTHER_TYPES = Object.entries(RULE_TYPES)
+  .slice(2)
+  .map(([name, { title }]) => [name, title]);
 
 function freshRule(type, camera) {
   const taken = rulesOf(camera).map((rule) => rule.name);
@@ -45,7 +47,13 @@ function Drawing({ camera, initial, onDone }) {
         ${help}
         <${LivePicture} camera=${camera} forDrawing>
           ${(size) => html`
-            <g>${others.map((other) => html`<${RuleShape} rule=${other} size=${size} tone="faint" />`)}</g>
+            <g>
+              ${others.map(
+                (other) => html`
+                  <${RuleShape} rule=${other} size=${size} tone="faint" />
+                `,
+              )}
+            </g>
             <${BacktestPlaces} backtest=${backtest} size=${size} />
             ${drawing(size)}
           `}
@@ -53,8 +61,14 @@ function Drawing({ camera, initial, onDone }) {
       </div>
       <aside class="stack">
         <${Card} title=${RULE_TYPES[rule.type].title} text=${RULE_TYPES[rule.type].text}>
-          <${Form} submit="Save rule" ready=${isComplete(rule)} onSubmit=${save}
-            actions=${html`<${Button} onClick=${() => onDone()}>Cancel<//>`}>
+          <${Form}
+            submit="Save rule"
+            ready=${isComplete(rule)}
+            onSubmit=${save}
+            actions=${html`
+              <${Button} onClick=${() => onDone()}>Cancel<//>
+            `}
+          >
             <${RuleForm} form=${form} camera=${camera} />
           <//>
         <//>
@@ -70,11 +84,16 @@ const RuleRow = ({ rule, onEdit, onPoint }) => html`
       <${Icon} name=${partsOf(rule)[0].kind === "polygon" ? "zone" : "line"} />
       <span class="grow">
         <b class="clipped">${rule.name}</b>
-        <small>${RULE_TYPES[rule.type].title} · ${rule.alarm ? "alarm" : "only counts"}${rule.schedule && " · scheduled"}</small>
+        <small>
+          ${RULE_TYPES[rule.type].title} · ${rule.alarm ? "alarm" : "only counts"}${rule.schedule && " · scheduled"}
+        </small>
       </span>
     </button>
-    <${Remover} name=${rule.name} consequence="It stops watching. Its alarms stay in the list."
-      onRemove=${() => remove(`rules/${rule.id}`).then(() => refreshRules())} />
+    <${Remover}
+      name=${rule.name}
+      consequence="It stops watching. Its alarms stay in the list."
+      onRemove=${() => remove(`rules/${rule.id}`).then(() => refreshRules())}
+    />
   </div>
 `;
 
@@ -87,7 +106,10 @@ export function Rules({ camera }) {
     setPointed(null);
     setSaved(rule);
   }
-  if (editing) return html`<${Drawing} camera=${camera} initial=${editing} onDone=${done} />`;
+  if (editing)
+    return html`
+      <${Drawing} camera=${camera} initial=${editing} onDone=${done} />
+    `;
 
   const rules = rulesOf(camera);
   const begin = (type) => setEditing(freshRule(type, camera));
@@ -97,25 +119,48 @@ export function Rules({ camera }) {
         <div class="row editor-help">
           <${Button} kind="primary" icon="line" onClick=${() => begin("line")}>Draw a line<//>
           <${Button} icon="zone" onClick=${() => begin("zone")}>Draw a zone<//>
-          <${Select} bare label="Another kind of rule" choices=${[[null, "Another kind…"], ...OTHER_TYPES]} onChange=${begin} />
+          <${Select}
+            bare
+            label="Another kind of rule"
+            choices=${[[null, "Another kind…"], ...OTHER_TYPES]}
+            onChange=${begin}
+          />
         </div>
         <${LivePicture} camera=${camera} forDrawing>
           ${(size) => html`
             <${Polygons} polygons=${camera.ignore_areas} tone="ignored" size=${size} />
-            ${rules.map((rule) => html`<${RuleShape} rule=${rule} size=${size} tone=${pointed && pointed !== rule.id && "faint"} />`)}
+            ${rules.map(
+              (rule) => html`
+                <${RuleShape} rule=${rule} size=${size} tone=${pointed && pointed !== rule.id && "faint"} />
+              `,
+            )}
           `}
         <//>
       </div>
       <aside class="stack">
-        ${saved?.alarm && html`
-          <${Notice} tone="good">${"Saved. What it raises appears under "}<a href=${link("alarms")}>Alarms</a>.<//>
-        `}
+        ${
+          saved?.alarm &&
+          html`
+            <${Notice} tone="good">
+              ${"Saved. What it raises appears under "}
+              <a href=${link("alarms")}>Alarms</a>
+              .
+            <//>
+          `
+        }
         <${Card} title="Rules" kind="flush">
           <div>
-            ${rules.map((rule) => html`<${RuleRow} key=${rule.id} rule=${rule} onEdit=${() => setEditing(rule)} onPoint=${setPointed} />`)}
-            ${!rules.length && html`
-              <p class="soft padded">None yet. Draw a line across a path, and whoever crosses it raises an alarm.</p>
-            `}
+            ${rules.map(
+              (rule) => html`
+                <${RuleRow} key=${rule.id} rule=${rule} onEdit=${() => setEditing(rule)} onPoint=${setPointed} />
+              `,
+            )}
+            ${
+              !rules.length &&
+              html`
+                <p class="soft padded">None yet. Draw a line across a path, and whoever crosses it raises an alarm.</p>
+              `
+            }
           </div>
         <//>
       </aside>

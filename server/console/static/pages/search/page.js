@@ -19,7 +19,9 @@ import { Hits, Paths, Timeline, useHits } from "./results.js";
 const ANYWHERE = { type: "zone", points: WHOLE_PICTURE };
 const SHAPES = [
   [null, "Anywhere in the picture"],
-  ...Object.entries(RULE_TYPES).filter(([, type]) => !type.needsPictures).map(([name, { title }]) => [name, title]),
+  ...Object.entries(RULE_TYPES)
+    .filter(([, type]) => !type.needsPictures)
+    .map(([name, { title }]) => [name, title]),
 ];
 
 function SaveAsRule({ camera, rule, onClose }) {
@@ -56,46 +58,102 @@ function Question({ camera, query }) {
   }
   return html`
     <${Heading} title="Search">
-      ${may("operator") && html`
-        <${Button} icon="download" disabled=${!hits.data?.total}
-          onClick=${() => download("export/search", question, "watchline-search.csv")}>Export<//>
-        <${Opener} icon="alarms" disabled=${!question || !camera}
-          dialog=${(close) => html`<${SaveAsRule} camera=${camera} rule=${rule} onClose=${close} />`}>Save as a live rule<//>
-      `}
+      ${
+        may("operator") &&
+        html`
+          <${Button}
+            icon="download"
+            disabled=${!hits.data?.total}
+            onClick=${() => download("export/search", question, "watchline-search.csv")}
+          >
+            Export
+          <//>
+          <${Opener}
+            icon="alarms"
+            disabled=${!question || !camera}
+            dialog=${(close) => html`
+              <${SaveAsRule} camera=${camera} rule=${rule} onClose=${close} />
+            `}
+          >
+            Save as a live rule
+          <//>
+        `
+      }
     <//>
     <div class="search">
       <${Card} kind="question">
-        <${Select} label="Camera" choices=${[...choicesOf(cameras.get()), ["all", "All cameras"]]}
-          value=${camera?.id ?? "all"} onChange=${(id) => refine({ camera: id })} />
+        <${Select}
+          label="Camera"
+          choices=${[...choicesOf(cameras.get()), ["all", "All cameras"]]}
+          value=${camera?.id ?? "all"}
+          onChange=${(id) => refine({ camera: id })}
+        />
         <${Period} query=${query} usual="day" />
-        ${camera && html`<${Select} label="Where" choices=${SHAPES} value=${shape} onChange=${chooseShape}
-          hint=${shape ? RULE_TYPES[shape].text : "Or draw a line, a zone or a path."} />`}
-        ${drawn && html`<${TypeFields} form=${form} />`}
+        ${
+          camera &&
+          html`
+            <${Select}
+              label="Where"
+              choices=${SHAPES}
+              value=${shape}
+              onChange=${chooseShape}
+              hint=${shape ? RULE_TYPES[shape].text : "Or draw a line, a zone or a path."}
+            />
+          `
+        }
+        ${
+          drawn &&
+          html`
+            <${TypeFields} form=${form} />
+          `
+        }
         <${ClassField} form=${filters} camera=${camera} />
         <${ColourField} form=${filters} />
       <//>
       <div class="stack">
-        ${camera && html`
-          <div class="stack tight">
-            ${drawn && help}
-            <${Picture} key=${camera.id} src=${stillOf(camera)} alt=${`Picture of ${camera.name}`}>
-              ${(size) => html`<${Paths} hits=${hits.data?.items} pointed=${pointed} size=${size} />${drawn && drawing(size)}`}
-            <//>
-          </div>
-        `}
-        ${question && html`<${Timeline} question=${question} />`}
+        ${
+          camera &&
+          html`
+            <div class="stack tight">
+              ${drawn && help}
+              <${Picture} key=${camera.id} src=${stillOf(camera)} alt=${`Picture of ${camera.name}`}>
+                ${(size) => html`
+                  <${Paths} hits=${hits.data?.items} pointed=${pointed} size=${size} />
+                  ${drawn && drawing(size)}
+                `}
+              <//>
+            </div>
+          `
+        }
+        ${
+          question &&
+          html`
+            <${Timeline} question=${question} />
+          `
+        }
       </div>
       <${Card} kind="results">
-        ${question
-          ? html`<${Hits} hits=${hits} rule=${rule} named=${!camera} onPoint=${setPointed} />`
-          : html`<${Empty} icon="draw" title="Draw on the picture" text="The results follow as you draw." />`}
+        ${
+          question
+            ? html`
+                <${Hits} hits=${hits} rule=${rule} named=${!camera} onPoint=${setPointed} />
+              `
+            : html`
+                <${Empty} icon="draw" title="Draw on the picture" text="The results follow as you draw." />
+              `
+        }
       <//>
     </div>
   `;
 }
 
 export function Search({ query }) {
-  if (!cameras.get().length) return html`<${NoCameras} />`;
+  if (!cameras.get().length)
+    return html`
+      <${NoCameras} />
+    `;
   const camera = query.camera === "all" ? null : (cameraById(query.camera) ?? cameras.get()[0]);
-  return html`<${Question} camera=${camera} query=${query} />`;
+  return html`
+    <${Question} camera=${camera} query=${query} />
+  `;
 }

@@ -42,7 +42,9 @@ export function Paths({ hits = [], pointed, size }) {
   useLoad((options) => Promise.allSettled(wanted.map((id) => fetchOne(id, options))), wanted);
   const shape = (id, timeMs, tone) =>
     known.get(id)?.points.length > 0 &&
-    html`<${TrackShape} track=${storedTrack(known.get(id), timeMs)} size=${size} tone=${tone} />`;
+    html`
+      <${TrackShape} track=${storedTrack(known.get(id), timeMs)} size=${size} tone=${tone} />
+    `;
   return html`
     <g>
       ${newest.map((id) => shape(id, null, pointed && "faint"))}
@@ -59,18 +61,30 @@ export function Timeline({ question }) {
   // The results beside it ask the same question, and say why it failed.
   if (!counts || error) return null;
   const zoom = (index) =>
-    showBetween(counts.starts[index], counts.starts[index + 1] ?? Date.parse(counts.starts[index]) + BUCKET_MS[interval]);
+    showBetween(
+      counts.starts[index],
+      counts.starts[index + 1] ?? Date.parse(counts.starts[index]) + BUCKET_MS[interval],
+    );
   return html`
     <${Card} kind=${stale && "stale"}>
-      <${Chart} label="Timeline" height=${120} starts=${counts.starts} incomplete=${gappedBuckets(counts)} onPick=${zoom}
-        bars=${[{ name: `Results by ${interval}. Click one to zoom in`, tone: "first", values: counts.counts }]} />
+      <${Chart}
+        label="Timeline"
+        height=${120}
+        starts=${counts.starts}
+        incomplete=${gappedBuckets(counts)}
+        onPick=${zoom}
+        bars=${[{ name: `Results by ${interval}. Click one to zoom in`, tone: "first", values: counts.counts }]}
+      />
     <//>
   `;
 }
 
 const HitDialog = ({ hit, rule, onClose }) => html`
   <${Dialog} wide title=${`${cameraName(hit.camera)} · ${moment(hit.time)}`} onClose=${onClose}>
-    <div class="stack"><${Evidence} event=${hit} rule=${rule} /><${Facts} facts=${factsOf(hit)} /></div>
+    <div class="stack">
+      <${Evidence} event=${hit} rule=${rule} />
+      <${Facts} facts=${factsOf(hit)} />
+    </div>
   <//>
 `;
 
@@ -78,25 +92,50 @@ const HitDialog = ({ hit, rule, onClose }) => html`
 export function Hits({ hits, rule, named, onPoint }) {
   const [opened, setOpened] = useState(null);
   const card = (hit) => html`
-    <button key=${hit.track + hit.time} class="hit" onClick=${() => setOpened(hit)}
+    <button
+      key=${hit.track + hit.time}
+      class="hit"
+      onClick=${() => setOpened(hit)}
       aria-label=${`${objectOf(hit) ?? "Result"}, ${moment(hit.time)}`}
-      onPointerEnter=${() => onPoint(hit)} onPointerLeave=${() => onPoint(null)}
-      onFocus=${() => onPoint(hit)} onBlur=${() => onPoint(null)}>
+      onPointerEnter=${() => onPoint(hit)}
+      onPointerLeave=${() => onPoint(null)}
+      onFocus=${() => onPoint(hit)}
+      onBlur=${() => onPoint(null)}
+    >
       <${Thumbnail} sources=${[hit.thumbnail]} icon=${hit.class} />
       <b>${clock(hit.time)}</b>
       <small class="clipped">${day(hit.time)}</small>
-      ${named && html`<small class="clipped">${cameraName(hit.camera)}</small>`}
+      ${
+        named &&
+        html`
+          <small class="clipped">${cameraName(hit.camera)}</small>
+        `
+      }
     </button>
   `;
   const answer = (data) => html`
-    <header class="row"><h2 class="grow" role="status">${counted(data.total, "result")}</h2><${Gaps} answer=${data} /></header>
-    ${data.total
-      ? html`<div class=${classes("hits", hits.stale && "stale")}>${data.items.map(card)}</div>`
-      : html`<${Empty} icon="search" title="Nothing found" text="Try a longer time, a larger shape or fewer filters." />`}
+    <header class="row">
+      <h2 class="grow" role="status">${counted(data.total, "result")}</h2>
+      <${Gaps} answer=${data} />
+    </header>
+    ${
+      data.total
+        ? html`
+            <div class=${classes("hits", hits.stale && "stale")}>${data.items.map(card)}</div>
+          `
+        : html`
+            <${Empty} icon="search" title="Nothing found" text="Try a longer time, a larger shape or fewer filters." />
+          `
+    }
     <${Older} list=${hits} />
   `;
   return html`
     <${Loaded} from=${hits}>${answer}<//>
-    ${opened && html`<${HitDialog} hit=${opened} rule=${rule} onClose=${() => setOpened(null)} />`}
+    ${
+      opened &&
+      html`
+        <${HitDialog} hit=${opened} rule=${rule} onClose=${() => setOpened(null)} />
+      `
+    }
   `;
 }

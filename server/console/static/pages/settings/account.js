@@ -12,13 +12,20 @@ import { Check, Password, useFields } from "../../parts/forms.js";
 import { Card, Facts } from "../../parts/layout.js";
 import { toast } from "../../parts/notices.js";
 
-const THEMES = [["system", "As the system"], ["light", "Light"], ["dark", "Dark"]];
+const THEMES = [
+  ["system", "As the system"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+];
 
 function PasswordDialog({ onClose }) {
   const { values, field } = useFields({ old: "", new: "" });
   return html`
-    <${FormDialog} title="Change your password" onClose=${onClose}
-      onSubmit=${() => post("session/password", values).then(() => toast("Password changed"))}>
+    <${FormDialog}
+      title="Change your password"
+      onClose=${onClose}
+      onSubmit=${() => post("session/password", values).then(() => toast("Password changed"))}
+    >
       <${Password} label="Present password" autocomplete="current-password" required ...${field("old")} />
       <${Password} label="New password" required ...${field("new")} />
     <//>
@@ -39,14 +46,29 @@ export function Account() {
       <${Card} title=${user.name} text=${user.id === null && "Signed in with a token"}>
         <${Facts} facts=${facts} />
         <div class="row">
-          ${user.id !== null && html`<${Opener} dialog=${(close) => html`<${PasswordDialog} onClose=${close} />`}>Change password<//>`}
+          ${
+            user.id !== null &&
+            html`
+              <${Opener}
+                dialog=${(close) => html`
+                  <${PasswordDialog} onClose=${close} />
+                `}
+              >
+                Change password
+              <//>
+            `
+          }
           <${Button} onClick=${signOut}>Sign out<//>
         </div>
       <//>
       <${Card} title="This browser">
         <${Segments} label="Theme" choices=${THEMES} value=${theme.use()} onChange=${chooseTheme} />
-        <${Check} label="Sound for new alarms" hint="It repeats until someone acknowledges them." value=${soundWanted()}
-          onChange=${soundChoice.set} />
+        <${Check}
+          label="Sound for new alarms"
+          hint="It repeats until someone acknowledges them."
+          value=${soundWanted()}
+          onChange=${soundChoice.set}
+        />
         <div class="row"><${Button} icon="sound" onClick=${() => setTimeout(chime, 100)}>Play the sound<//></div>
       <//>
     </div>

@@ -18,7 +18,7 @@ export const KINDS = {
     title: "MQTT",
     text: "Publishes to a broker. Home Assistant finds it by itself.",
     example: "mqtt://192.0.2.20:1883",
-    own: { username: null, password: null, topic_prefix: "watchline", home_assistant: true },
+    own: { username: null, password: null, topic_prefix: "watchline", home_assistant: true, verify_tls: true },
   },
   milestone: {
     title: "Milestone XProtect",
@@ -47,10 +47,17 @@ function ExternalIds({ shown, hint, value: ids, onChange }) {
     <fieldset class="field">
       <legend>Each camera’s id over there, so that its events open the right video</legend>
       <div class="pair inset">
-        ${shown.map((camera) => html`
-          <${Input} key=${camera.id} label=${camera.name} placeholder=${hint} value=${ids[camera.id]}
-            onChange=${(text) => set(camera, text)} />
-        `)}
+        ${shown.map(
+          (camera) => html`
+            <${Input}
+              key=${camera.id}
+              label=${camera.name}
+              placeholder=${hint}
+              value=${ids[camera.id]}
+              onChange=${(text) => set(camera, text)}
+            />
+          `,
+        )}
       </div>
     </fieldset>
   `;
@@ -60,7 +67,9 @@ export function DestinationForm({ kind, destination, onSaved, back }) {
   const { title, example, hint, idHint, own } = KINDS[kind];
   const initial = Object.entries({ ...COMMON, name: title, ...own });
   const { values, field } = useFields(
-    Object.fromEntries(initial.map(([name, usual]) => [name, destination && name in destination ? destination[name] : usual])),
+    Object.fromEntries(
+      initial.map(([name, usual]) => [name, destination && name in destination ? destination[name] : usual]),
+    ),
   );
   const sends = (camera) => !values.cameras || values.cameras.includes(camera);
   const offered = rules.get().filter((rule) => values.rules?.includes(rule.id) || (rule.alarm && sends(rule.camera)));
@@ -68,36 +77,78 @@ export function DestinationForm({ kind, destination, onSaved, back }) {
   async function save() {
     const fields = { ...values, password: values.password || undefined };
     if ("username" in own) fields.username ||= null;
-    await onSaved(await (destination ? patch(`destinations/${destination.id}`, fields) : post("destinations", { ...fields, kind })));
+    await onSaved(
+      await (destination ? patch(`destinations/${destination.id}`, fields) : post("destinations", { ...fields, kind })),
+    );
   }
   return html`
-    <${Form} submit=${values.enabled ? "Save and test" : "Save"} onSubmit=${save}
-      actions=${html`<${Button} href=${back}>${destination ? "Back" : "Cancel"}<//>`}>
+    <${Form}
+      submit=${values.enabled ? "Save and test" : "Save"}
+      onSubmit=${save}
+      actions=${html`
+        <${Button} href=${back}>${destination ? "Back" : "Cancel"}<//>
+      `}
+    >
       <${Input} label="Name" required maxlength="200" ...${field("name")} />
       <${Input} label="URL" required inputmode="url" placeholder=${example} hint=${hint} ...${field("url")} />
-      ${"username" in own && html`
-        <div class="pair">
-          <${Input} label="User name" required=${kind === "nx"} ...${field("username")} />
-          <${Password} label="Password" placeholder=${destination && "Unchanged"} ...${field("password")} />
-        </div>
-      `}
-      ${kind === "mqtt" && html`
-        <${Input} label="Topic prefix" required ...${field("topic_prefix")} />
-        <${Check} label="Announce the cameras to Home Assistant" ...${field("home_assistant")} />
-      `}
-      ${kind === "milestone" && html`
-        <${Input} label="Event name" hint="Exactly as the analytics event is named in XProtect." required ...${field("message")} />
-      `}
-      ${kind === "nx" && html`
-        <${Check} label="Check the server’s certificate" ...${field("verify_tls")}
-          hint="Without the check, someone on the network could read the password." />
-      `}
+      ${
+        "username" in own &&
+        html`
+          <div class="pair">
+            <${Input} label="User name" required=${kind === "nx"} ...${field("username")} />
+            <${Password} label="Password" placeholder=${destination && "Unchanged"} ...${field("password")} />
+          </div>
+        `
+      }
+      ${
+        kind === "mqtt" &&
+        html`
+          <${Input} label="Topic prefix" required ...${field("topic_prefix")} />
+          <${Check} label="Announce the cameras to Home Assistant" ...${field("home_assistant")} />
+        `
+      }
+      ${
+        kind === "milestone" &&
+        html`
+          <${Input}
+            label="Event name"
+            hint="Exactly as the analytics event is named in XProtect."
+            required
+            ...${field("message")}
+          />
+        `
+      }
+      ${
+        "verify_tls" in own &&
+        /^(https|mqtts):/i.test(values.url) &&
+        html`
+          <${Check}
+            label="Check the server’s certificate"
+            ...${field("verify_tls")}
+            hint="Without the check, someone on the network could read the password."
+          />
+        `
+      }
       <${Chips} label="Cameras" every="All" choices=${choicesOf(cameras.get())} ...${field("cameras")} />
       <${Chips} label="Rules" every="All" choices=${ruleChoices(offered)} ...${field("rules")} />
-      ${idHint && html`<${ExternalIds} shown=${cameras.get().filter(({ id }) => sends(id))} hint=${idHint}
-        ...${field("external_ids")} />`}
-      <${NumberInput} label="Heartbeat every (seconds)" placeholder="None" min="1" step="1" ...${field("heartbeat_seconds")}
-        hint="Lets the other side notice when Watchline falls silent." />
+      ${
+        idHint &&
+        html`
+          <${ExternalIds}
+            shown=${cameras.get().filter(({ id }) => sends(id))}
+            hint=${idHint}
+            ...${field("external_ids")}
+          />
+        `
+      }
+      <${NumberInput}
+        label="Heartbeat every (seconds)"
+        placeholder="None"
+        min="5"
+        step="1"
+        ...${field("heartbeat_seconds")}
+        hint="Lets the other side notice when Watchline falls silent."
+      />
       <${Check} label="Send alarms" ...${field("enabled")} />
     <//>
   `;

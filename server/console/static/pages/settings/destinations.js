@@ -17,13 +17,31 @@ const LIST = "settings/destinations";
 const TONES = { delivered: "good", pending: "warn", failed: "bad" };
 
 function Standing({ destination: { enabled, last, pending } }) {
-  const [tone, text] = !enabled ? ["", "Off"] : !last ? ["", "Nothing sent yet"] : last.ok ? ["good", "Working"] : ["bad", "Failing"];
+  const [tone, text] = !enabled
+    ? ["", "Off"]
+    : !last
+      ? ["", "Nothing sent yet"]
+      : last.ok
+        ? ["good", "Working"]
+        : ["bad", "Failing"];
   return html`
     <div class="row">
       <${Badge} tone=${tone}>${text}<//>
-      ${pending > 0 && html`<${Badge} tone="warn">${number(pending)} waiting<//>`}
+      ${
+        pending > 0 &&
+        html`
+          <${Badge} tone="warn">${number(pending)} waiting<//>
+        `
+      }
     </div>
-    ${enabled && last && !last.ok && html`<small>${sentence(last.outcome)}</small>`}
+    ${
+      enabled &&
+      last &&
+      !last.ok &&
+      html`
+        <small>${sentence(last.outcome)}</small>
+      `
+    }
   `;
 }
 
@@ -31,29 +49,66 @@ function Deliveries({ destination }) {
   const [state, setState] = useState(null);
   const path = `destinations/${destination.id}/deliveries`;
   const list = useNewest(path, { state, limit: 25 }, useEvery(2));
-  const resend = (delivery) => post(`${path}/${delivery.id}/resend`).then(list.reload).then(() => toast("It is on its way"));
+  const resend = (delivery) =>
+    post(`${path}/${delivery.id}/resend`)
+      .then(list.reload)
+      .then(() => toast("It is on its way"));
   const columns = [
-    ["Event", ({ event, created }) => html`
-      ${event === null ? "Heartbeat or test" : html`<a href=${link(`alarms/${event}`)}>Event ${event}</a>`}
-      <small>${moment(created)}</small>
-    `],
-    ["State", (delivery) => html`
-      <${Badge} tone=${TONES[delivery.state]}>${words(delivery.state)}<//>
-      <small>
-        ${[delivery.outcome, delivery.attempts > 1 && counted(delivery.attempts, "attempt"), delivery.due && `next at ${clock(delivery.due)}`]
-          .filter(Boolean).join(" · ")}
-      </small>
-    `],
-    ["", (delivery) => delivery.event !== null && html`<${Button} kind="small" onClick=${() => resend(delivery)}>Resend<//>`],
+    [
+      "Event",
+      ({ event, subject, created }) => html`
+        ${
+          event === null
+            ? words(subject)
+            : html`
+                <a href=${link(`alarms/${event}`)}>Event ${event}</a>
+              `
+        }
+        <small>${moment(created)}</small>
+      `,
+    ],
+    [
+      "State",
+      (delivery) => html`
+        <${Badge} tone=${TONES[delivery.state]}>${words(delivery.state)}<//>
+        <small>
+          ${[
+            delivery.outcome,
+            delivery.attempts > 1 && counted(delivery.attempts, "attempt"),
+            delivery.due && `next at ${clock(delivery.due)}`,
+          ]
+            .filter(Boolean)
+            .join(" · ")}
+        </small>
+      `,
+    ],
+    [
+      "",
+      (delivery) =>
+        delivery.event !== null &&
+        html`
+          <${Button} kind="small" onClick=${() => resend(delivery)}>Resend<//>
+        `,
+    ],
   ];
   const states = [[null, "All"], ...Object.keys(TONES).map((name) => [name, words(name)])];
   return html`
-    <${Card} title="Delivery log" kind="flush"
-      actions=${html`<${Select} bare label="State" choices=${states} value=${state} onChange=${setState} />`}>
+    <${Card}
+      title="Delivery log"
+      kind="flush"
+      actions=${html`
+        <${Select} bare label="State" choices=${states} value=${state} onChange=${setState} />
+      `}
+    >
       <${Loaded} from=${list}>
-        ${({ items }) => items.length
-          ? html`<${Table} columns=${columns} rows=${items} />`
-          : html`<p class="soft padded">No deliveries${state ? ` are ${state}` : " yet"}.</p>`}
+        ${({ items }) =>
+          items.length
+            ? html`
+                <${Table} columns=${columns} rows=${items} />
+              `
+            : html`
+                <p class="soft padded">No deliveries${state ? ` are ${state}` : " yet"}.</p>
+              `}
       <//>
       <${Older} list=${list} />
     <//>
@@ -62,16 +117,25 @@ function Deliveries({ destination }) {
 
 function Trial({ destination, trial, onTest }) {
   let outcome = null;
-  if (trial?.waiting) outcome = html`<${Notice}>Testing…<//>`;
+  if (trial?.waiting)
+    outcome = html`
+      <${Notice}>Testing…<//>
+    `;
   else if (trial) {
     outcome = html`
       <${Notice} tone=${trial.ok ? "good" : "bad"}>
-        <b>${trial.ok ? "The test arrived." : "The test failed."}</b> ${sentence(trial.outcome)}
+        <b>${trial.ok ? "The test arrived." : "The test failed."}</b>
+        ${` ${sentence(trial.outcome)}`}
       <//>
     `;
   }
   return html`
-    <${Card} title="Connection" actions=${html`<${Button} icon="send" busy=${trial?.waiting} onClick=${onTest}>Send a test<//>`}>
+    <${Card}
+      title="Connection"
+      actions=${html`
+        <${Button} icon="send" busy=${trial?.waiting} onClick=${onTest}>Send a test<//>
+      `}
+    >
       <div><${Standing} destination=${destination} /></div>
       ${outcome}
     <//>
@@ -80,23 +144,54 @@ function Trial({ destination, trial, onTest }) {
 
 function Overview({ destinations, reload }) {
   const columns = [
-    ["Name", ({ id, name, url }) => html`<a href=${link(`${LIST}/${id}`)}><b>${name}</b></a><small class="clipped">${url}</small>`],
+    [
+      "Name",
+      ({ id, name, url }) => html`
+        <a href=${link(`${LIST}/${id}`)}><b>${name}</b></a>
+        <small class="clipped">${url}</small>
+      `,
+    ],
     ["Kind", ({ kind }) => KINDS[kind].title],
-    ["State", (destination) => html`<${Standing} destination=${destination} />`],
-    ["", ({ id, name }) => html`
-      <${Button} kind="small" href=${link(`${LIST}/${id}`)}>Test and log<//>
-      <${Remover} name=${name} consequence="Alarms that are still waiting for it are not sent."
-        onRemove=${() => remove(`destinations/${id}`).then(reload)} />
-    `],
+    [
+      "State",
+      (destination) => html`
+        <${Standing} destination=${destination} />
+      `,
+    ],
+    [
+      "",
+      ({ id, name }) => html`
+        <${Button} kind="small" href=${link(`${LIST}/${id}`)}>Test and log<//>
+        <${Remover}
+          name=${name}
+          consequence="Alarms that are still waiting for it are not sent."
+          onRemove=${() => remove(`destinations/${id}`).then(reload)}
+        />
+      `,
+    ],
   ];
   return html`
-    <${Card} title="Destinations" text="Where alarms are sent. What cannot be delivered waits, and is tried again." kind="flush">
-      ${destinations.length > 0 && html`<${Table} columns=${columns} rows=${destinations} />`}
+    <${Card}
+      title="Destinations"
+      text="Where alarms are sent. What cannot be delivered waits, and is tried again."
+      kind="flush"
+    >
+      ${
+        destinations.length > 0 &&
+        html`
+          <${Table} columns=${columns} rows=${destinations} />
+        `
+      }
     <//>
     <nav class="areas" aria-label="Add a destination">
-      ${Object.entries(KINDS).map(([kind, { title, text }]) => html`
-        <a class="card" href=${link(`${LIST}/${kind}`)}><h2>Add ${title}</h2><p class="soft">${text}</p></a>
-      `)}
+      ${Object.entries(KINDS).map(
+        ([kind, { title, text }]) => html`
+          <a class="card" href=${link(`${LIST}/${kind}`)}>
+            <h2>Add ${title}</h2>
+            <p class="soft">${text}</p>
+          </a>
+        `,
+      )}
     </nav>
   `;
 }
@@ -120,27 +215,45 @@ export function Destinations({ id }) {
     if (destination.enabled) test(destination);
   }
   function content(destinations) {
-    if (!id) return html`<${Overview} destinations=${destinations} reload=${list.reload} />`;
+    if (!id)
+      return html`
+        <${Overview} destinations=${destinations} reload=${list.reload} />
+      `;
     const destination = destinations.find((one) => String(one.id) === id);
     const kind = destination?.kind ?? id;
-    if (!Object.hasOwn(KINDS, kind)) return html`<${Empty} icon="send" title="No such destination" />`;
+    if (!Object.hasOwn(KINDS, kind))
+      return html`
+        <${Empty} icon="send" title="No such destination" />
+      `;
     return html`
       <div class="halves">
         <${Card} title=${KINDS[kind].title} text=${KINDS[kind].text}>
           <${DestinationForm} key=${id} kind=${kind} destination=${destination} onSaved=${onSaved} back=${link(LIST)} />
         <//>
-        ${destination && html`
-          <div class="stack">
-            <${Trial} destination=${destination} trial=${trials[id]} onTest=${() => test(destination)} />
-            <${Deliveries} key=${id} destination=${destination} />
-          </div>
-        `}
+        ${
+          destination &&
+          html`
+            <div class="stack">
+              <${Trial} destination=${destination} trial=${trials[id]} onTest=${() => test(destination)} />
+              <${Deliveries} key=${id} destination=${destination} />
+            </div>
+          `
+        }
       </div>
     `;
   }
   return html`
     <${Loaded} from=${list}>${content}<//>
-    ${secret && html`<${SecretDialog} title="The signing secret" secret=${secret} onClose=${() => setSecret(null)}
-      text="The receiver checks each request’s signature with it, as Standard Webhooks describes." />`}
+    ${
+      secret &&
+      html`
+        <${SecretDialog}
+          title="The signing secret"
+          secret=${secret}
+          onClose=${() => setSecret(null)}
+          text="The receiver checks each request’s signature with it, as Standard Webhooks describes."
+        />
+      `
+    }
   `;
 }

@@ -26,8 +26,12 @@ export function Settings({ path: [part, id] }) {
   return html`
     <div class="page">
       <${Heading} title="Settings" />
-      <${Tabs} label="Settings" tabs=${names.map((name) => [name, PARTS[name][0]])} current=${current}
-        to=${(name) => link(`settings/${name}`)} />
+      <${Tabs}
+        label="Settings"
+        tabs=${names.map((name) => [name, PARTS[name][0]])}
+        current=${current}
+        to=${(name) => link(`settings/${name}`)}
+      />
       <div class="stack"><${PARTS[current][1]} id=${id} /></div>
     </div>
   `;
