@@ -19,8 +19,8 @@ from watchline.vision.settings import AnalysisSettings
 from watchline.workers.simulation import Scene, night
 from watchline.workers.simulation.scene import Role
 
-SEEDS = (1001, 1002, 1003)
-"""Two nights in infrared and one in colour. Nothing was tuned on seeds above 1000."""
+SEEDS = (2001, 2002, 2003)
+"""Two nights in infrared and one in colour. Nothing was tuned on seeds above 2000."""
 HOUR_SECONDS = 3600
 PROMPT_SECONDS = 2
 IN_VIEW = 0.5

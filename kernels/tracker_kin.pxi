@@ -129,6 +129,18 @@ cdef Track* forerunner_of(const Track* t, Track* tracks, int count, const float*
     return known if known != NULL and may_return(known, picture) and takes_over(t, known) else NULL
 
 
+cdef Track* lone_kin_of(const Track* t, Track* known, const float* picture) noexcept nogil:
+    """Nothing comes from nowhere: what appears in the open, beside the only object there, is that object."""
+    cdef float reach[4]
+    grow(t.first_box, KIN_MARGIN, reach)
+    if known == NULL or covered(reach, picture) < 0.99 or not is_in_view(known, picture):
+        return NULL
+    if t.seen - known.seen >= PRESENT_SECONDS:
+        return known if known.was_slow or t.born - known.seen < HANDOVER_SECONDS else NULL
+    cdef float gap = gap_between(t.first_box, known.last_box)
+    return known if is_vague(known) and t.walks and gap < SCRAP_GAP * size_of(&known.motion) else NULL
+
+
 cdef Track* kin_of(const Track* t, Track* tracks, int count, const float* picture) noexcept nogil:
     """The known object that the new track `t` is part of, or else the lost one that it is nearest to."""
     cdef Track* known
@@ -146,4 +158,4 @@ cdef Track* kin_of(const Track* t, Track* tracks, int count, const float* pictur
             stray = stray_of(t, known)
             if stray < least:
                 nearest, least = known, stray
-    return nearest
+    return nearest if nearest != NULL else lone_kin_of(t, only_neighbour(t, tracks, count), picture)

@@ -30,6 +30,8 @@ CROUCHED = 0.7
 """Of the tall samples' height. Those who crawl up from the bottom of the picture would flatten the slope."""
 STEEP, FOOT_DOUBT = 0.5, 0.12
 """Near eye level, heights change so fast down the picture that a foot which is a little off would mislead."""
+LEAST_SLOPE = 0.6
+"""Of the usual camera's. A flatter one comes more often from a few crouching people than from a long lens."""
 LEVEL_SPREAD = 0.4
 """How far apart two feet must be, down the picture, to tell as much about the slope as the usual camera does."""
 
@@ -112,5 +114,5 @@ def _median_line(samples: NDArray[np.float64]) -> tuple[float, float]:
     (foot, height), (spread, growth) = (far + near) / 2, near - far
     usual = height / (foot + USUAL_BASE / USUAL_DOWN)
     doubt = LEVEL_SPREAD**2 / len(samples)
-    down = max((growth * spread + usual * doubt) / (spread**2 + doubt), 0)
+    down = max((growth * spread + usual * doubt) / (spread**2 + doubt), LEAST_SLOPE * usual)
     return float(height - down * foot), float(down)
