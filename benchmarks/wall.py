@@ -70,4 +70,4 @@ def wall(busy: int) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    run({"busy": partial(wall, CAMERAS), "mixed": partial(wall, 4), "quiet": partial(wall, 0)})
+    run({"busy": partial(wall, CAMERAS), "mixed": partial(wall, 4), "one": partial(wall, 1), "quiet": partial(wall, 0)})

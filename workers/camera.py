@@ -148,7 +148,9 @@ class CameraThread(threading.Thread):
         )
 
     def _keep_picture(self) -> None:
-        if frame := self._watcher.frame:
+        """Not of a camera that keeps no snapshots, by its settings or because it is disarmed."""
+        frame = self._watcher.frame
+        if frame and self._plan.setup.evidence.snapshots and frame.time >= self._plan.silent_until:
             self._kept_time = frame.time
             self._darkroom.snapshot(self.order.camera, None, frame)
 

@@ -26,6 +26,8 @@ PICTURES_PER_SECOND = 16
 SMALL_WIDTH_PX = 640
 SHORTEST_ROUND_SECONDS, LONGEST_ROUND_SECONDS = 0.1, 3.0
 IDLE_ROUND_SECONDS = 0.5
+QUIET_CAMERA_SECONDS = 0.015
+"""Added to a round for each quiet camera. A round costs more than a picture, and every worker is asked in it."""
 QUIET_SECONDS = 4.0
 """Between the pictures of a camera in which nothing is tracked."""
 WIDTH_SLACK = 1.34
@@ -49,6 +51,7 @@ class Wall:
         if not self._busy:
             return IDLE_ROUND_SECONDS
         seconds = len(self._busy) / PICTURES_PER_SECOND * max(self._width_px / SMALL_WIDTH_PX, 1)
+        seconds += (len(self._times) - len(self._busy)) * QUIET_CAMERA_SECONDS
         return min(max(seconds, SHORTEST_ROUND_SECONDS), LONGEST_ROUND_SECONDS)
 
     def news(self, now: float) -> bytes:

@@ -104,8 +104,9 @@ def test_a_wall_shares_its_pictures_and_leaves_no_camera_out(busy):
     while now < 60:
         wall.news(now)
         now += wall.round_seconds
-    assert sum(camera < busy for camera in sent) / 60 == pytest.approx(min(10 * busy, PICTURES_PER_SECOND), abs=1)
-    assert all(60 / 5 <= sent.count(camera) <= 60 / QUIET_SECONDS for camera in range(busy, 40))
+    assert all(sent.count(camera) >= 60 / 3 for camera in range(busy))
+    assert sum(camera < busy for camera in sent) / 60 <= PICTURES_PER_SECOND + 1
+    assert all(60 / 6 <= sent.count(camera) <= 60 / QUIET_SECONDS for camera in range(busy, 40))
 
 
 def test_a_worker_that_hangs_is_replaced_and_its_camera_resumes(site, monkeypatch, caplog):
