@@ -1,20 +1,10 @@
 """What every resource shares: ids, names, times and paging."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from typing import Annotated, Generic, Literal, Protocol, Self, TypeVar
+from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
 from fastapi import Path
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    StringConstraints,
-    WithJsonSchema,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, StringConstraints, WithJsonSchema
 
 from watchline.rules.schema import Name as Name
 from watchline.store.paging import Window
@@ -29,28 +19,12 @@ PathId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 Url = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
 Time = Annotated[float, PlainSerializer(iso), WithJsonSchema({"type": "string", "format": "date-time"})]
 """Epoch seconds inside, ISO 8601 in a reply."""
-GivenTime = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 
 
 class Strict(BaseModel):
     """A misspelt field or filter is an error, because ignoring it would give a wrong answer that looks right."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class TimeRange(Strict):
-    start: GivenTime | None = Field(default=None, description="From this time. UTC unless it has an offset.")
-    end: GivenTime | None = Field(default=None, description="Before this time.")
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.start and self.end and self.end < self.start:
-            raise ValueError("end is before start")
-        return self
-
-    @property
-    def seconds(self) -> tuple[float | None, float | None]:
-        return self.start.timestamp() if self.start else None, self.end.timestamp() if self.end else None
 
 
 class Numbered(Protocol):

@@ -1,5 +1,6 @@
 """Events, in the order of their commit."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -60,6 +61,7 @@ class EventFilter:
 IS_ALARM = events.c.status.is_not(None)
 """In the words of the two indexes that hold only alarms, without which the database would not use them."""
 
+_SHORT_RANGE_SECONDS = 25 * 3600
 _HANDLING = ("silenced", "status", "note", "closed", "closed_by", "acknowledged", "acknowledged_by")
 _INSERT = insert(events).returning(events.c.id)
 # Occurrence's fields come last, and the others in the order of Event's.
@@ -121,10 +123,14 @@ def _matching(wanted: EventFilter, *, by_time: bool = False) -> Select[*tuple[An
     """Alarms are few among the events, so a search for them goes through their own index, whatever else it asks."""
     of_alarms = not by_time and (wanted.alarm or wanted.status is not None or wanted.acknowledged is not None)
     query = _ALL.where(IS_ALARM, events.c.alarm == True) if of_alarms else _ALL  # noqa: E712
-    for name in ("camera", "rule", "type", "label", "alarm", "status", "priority"):
+    for name in ("camera", "rule", "type", "alarm", "status", "priority"):
         if (value := getattr(wanted, name)) is not None:
             query = query.where((unindexed(events.c[name]) if by_time or of_alarms else events.c[name]) == value)
-    time = unindexed(events.c.time) if of_alarms else events.c.time
+    if wanted.label is not None:
+        query = query.where(func.lower(events.c.label) == func.lower(wanted.label))
+    # Through the index of times, every event of the range is sorted for each page, which pays only for a short one.
+    long_range = not by_time and (wanted.until or math.inf) - (wanted.since or 0) > _SHORT_RANGE_SECONDS
+    time = unindexed(events.c.time) if of_alarms or long_range else events.c.time
     if wanted.since is not None:
         query = query.where(time >= wanted.since)
     if wanted.until is not None:

@@ -71,7 +71,10 @@ class Recorder:
         """Shut out the camera's last owner, close the tracks that it left open, and return the new epoch."""
         with self._database.write() as connection:
             track_log.close(connection, camera)
-            return cameras.next_epoch(connection, camera)
+            taken = self._folder.epochs(camera)
+            while (epoch := cameras.next_epoch(connection, camera)) in taken:
+                pass
+            return epoch
 
     def record(self, reports: Sequence[Report], now: float) -> dict[int, Committed]:
         """Store them in one transaction, and return how far each camera now is. A repeat changes nothing."""

@@ -30,11 +30,17 @@ _PAUSE_SECONDS = 0.005
 Several = Annotated[list[Id], Field(max_length=MOST_AT_ONCE)]
 
 
+_PRINTABLE = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$"
+
+
 class Closing(Strict):
     status: Annotated[Verdict, BeforeValidator(as_spelt_here)]
-    note: Annotated[str, StringConstraints(max_length=2000, pattern=r"^[\P{Cc}\t\r\n]*$")] | None = Field(
+    note: Annotated[str, StringConstraints(max_length=2000, pattern=_PRINTABLE)] | None = Field(
         default=None, description="Unset, an earlier note stays."
     )
+
+
+_PRINTABLE = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$"
 
 
 class ClosingMany(Closing):

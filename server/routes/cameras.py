@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 
 from watchline.server import camera_changes, learning_view
 from watchline.server.access import Admin, FilteringViewer, Running, Viewer
-from watchline.server.fields import API, Name, Page, Paging, PathId, Strict, Time, TimeRange, Url
+from watchline.server.fields import API, Name, Page, Paging, PathId, Strict, Time, Url
 from watchline.server.learning_view import LearningView
+from watchline.server.moments import TimeRange
 from watchline.server.playback import PlaybackTemplate
 from watchline.server.problems import about, found
 from watchline.server.remasking import enforce_masks
@@ -214,7 +215,7 @@ def get_still(
 @router.get("/{camera}/coverage")
 def get_coverage(runtime: Running, caller: Viewer, camera: PathId, period: Annotated[TimeRange, Query()]) -> Coverage:
     """When the camera was really analysed. Without a range, in the last 24 hours."""
-    start, end = period.seconds
+    start, end = period.seconds(runtime.settings.time_zone)
     end = time.time() if end is None else end
     with runtime.database.read() as connection:
         existing(connection, camera)

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 from watchline.rules.words import folded
 from watchline.server.access import FilteringViewer, Running, Viewer
 from watchline.server.event_view import EventView, view
-from watchline.server.fields import Id, Name, Page, Paging, PathId, Strict, TimeRange
+from watchline.server.fields import Id, Name, Page, Paging, PathId, Strict
+from watchline.server.moments import TimeRange
 from watchline.server.problems import found
 from watchline.store import events
 from watchline.store.events import Event, EventFilter, Status
@@ -27,7 +28,7 @@ def as_spelt_here(word: Any) -> Any:
 class EventChoice(Strict):
     camera: Id | None = None
     rule_id: Id | None = None
-    type: Name | None = None
+    type: Annotated[Name, BeforeValidator(as_spelt_here)] | None = None
     label: Name | None = Field(default=None, alias="class")
     alarm: bool | None = None
     status: Annotated[Status, BeforeValidator(as_spelt_here)] | None = Field(
@@ -52,7 +53,7 @@ def existing(connection: Connection, event: int) -> Event:
 @router.get("")
 def list_events(runtime: Running, caller: FilteringViewer, query: Annotated[EventQuery, Query()]) -> Page[EventView]:
     """In commit order. With the last `cursor` that a client saw as `after`, it gets exactly what it has missed."""
-    wanted = replace(query.as_filter(*query.seconds), cameras=caller.cameras)
+    wanted = replace(query.as_filter(*query.seconds(runtime.settings.time_zone)), cameras=caller.cameras)
     with runtime.database.read() as connection:
         return query.page(events.find(connection, wanted, query.window), view)
 

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/cameras", tags=["cameras"])
 
 PICTURE_SIDE_PX = 640
 
-LoginPart = Annotated[str, StringConstraints(max_length=500, pattern=r"^\P{Cc}*$")]
+LoginPart = Annotated[str, StringConstraints(max_length=500, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 
 
 class Login(Strict):

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -73,6 +74,11 @@ def test_a_mistake_gets_problem_details(shared_api, method, path, sent, status, 
     reply = shared_api.request(method, path, **sent)
     assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json")
     assert reply.json()["status"] == status and cause in reply.json()["detail"]
+
+
+def test_a_client_in_python_can_compile_every_pattern(shared_api):
+    patterns = set(re.findall(r'"pattern":(".*?(?<!\\)")', shared_api.get("openapi.json").text))
+    assert len([re.compile(json.loads(pattern)) for pattern in patterns]) > 1
 
 
 def test_a_fault_that_the_store_finds_names_its_field_too(shared_api):

@@ -169,6 +169,7 @@ def test_a_mistake_is_refused_at_once(api):
         ({"file": "../elsewhere.mp4"}, 422, "outside the media folder"),
         ({"file": "sim://street"}, 422, "only a file"),
         ({"file": "missing.mp4"}, 422, "no such file"),
+        ({"file": "a" * 300}, 422, "that long"),
         ({"file": "notes.mp4"}, 422, "not a video"),
         ({"start": "2026-10-25T02:30"}, 422, "offset"),
         ({"start": "20260601"}, 422, "write a date as"),

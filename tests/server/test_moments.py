@@ -6,7 +6,7 @@ from tests.recordings import MIDNIGHT
 from tests.server.test_past import EASTWARDS, MOUNTED, record
 from tests.servers import DOOR, inside
 
-RANGED = ["tracks", "audit", "counts?rule=1", "export/gaps", "heatmap?camera=1"]
+RANGED = ["events", "cameras/1/coverage", "tracks", "audit", "counts?rule=1", "export/gaps", "heatmap?camera=1"]
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +34,7 @@ def ask(api, path, query):
 )
 def test_lists_and_counts_agree_on_a_range(api, query, found):
     assert len(ask(api, "tracks", query).json()["items"]) == found
+    assert len(ask(api, "events?type=Line&class=Person", query).json()["items"]) == found
     assert ask(api, "counts?rule=1", query).json()["total"] == found
 
 

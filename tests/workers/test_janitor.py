@@ -277,6 +277,12 @@ def test_on_a_full_disk_the_oldest_tracks_make_room_for_alarms(api, monkeypatch)
     assert [answers(api, day)[:2] for day in (5, 4, 3)] == [[(0, 1), (1, 0)]] * 2 + [[(1, 0), (1, 0)]]
 
 
+def test_a_new_database_steps_over_the_thumbnails_that_it_finds(api):
+    api.runtime.folder.save_thumbnail(1, 2, 7, b"earlier")
+    Gate(api)
+    assert api.runtime.recorder.take_over(1) == 3
+
+
 def test_d3_a_new_database_deletes_none_of_the_snapshots_that_it_finds(tmp_path, monkeypatch):
     with inside(tmp_path / "data") as api:
         folder = api.runtime.folder

@@ -66,6 +66,8 @@ def check_url(url: str, media_dir: Path | None = None) -> Address:
 
 
 def require_file(path: Path, shown: str) -> None:
+    if any(len(bytes(Path(part))) > 255 for part in path.parts):
+        raise InputError("no file has a name that long")
     if path.is_dir():
         raise InputError(f"{shown} is a folder, not a video")
     if not path.is_file():
