@@ -49,7 +49,7 @@ def fill(
         fails = camera is cameras[0] and away > first
         spans = [(first, away), (away + _OUTAGE_MS, last)] if fails else [(first, last)]
         with database.write(flush=False) as connection:
-            epoch = imports.begin(connection, camera.id, simulated.SOURCE)
+            epoch = imports.begin(connection, camera.id, simulated.SOURCE, folder.epochs(camera.id))
         pasts.append(_Past(camera, epoch, spans, folder, zone))
     for past in pasts:
         past.save_thumbnails()
