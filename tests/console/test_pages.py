@@ -5,8 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import click_picture, press, visit
+from tests.clips import write_clip
 from tests.console.alarming import raise_alarms
-from tests.servers import Receiver, until
+from tests.onvif_camera import PASSWORD, USER, OnvifCamera
+from tests.rtsp import RtspServer
+from tests.servers import DOOR, Receiver, until
 from tests.sites import Gate
 from watchline.rules.schema import RULE_TYPES
 from watchline.server import simulated_past
@@ -206,3 +209,35 @@ def test_a_list_of_cameras_has_a_dry_run_and_settings_are_copied(api, page):
     press(page, "Copy")
     expect(page.locator("dialog")).to_have_count(0)
     assert [camera["analysis"]["rate_fps"] for camera in api.items("cameras")] == [5, 5]
+
+
+def test_a_camera_is_added_through_onvif(api, page, tmp_path):
+    with RtspServer(tmp_path, write_clip(tmp_path / "clip.mp4")) as stream, OnvifCamera() as camera:
+        camera.streams = {"main": stream.url, "sub": stream.url}
+        visit(page, "cameras/add/onvif")
+        page.get_by_label("Address").fill(camera.address)
+        page.get_by_label("User name").fill(USER)
+        page.get_by_label("Password").fill("wrong")
+        press(page, "Find its streams")
+        expect(page.get_by_role("alert")).to_contain_text("password")
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Find its streams")
+        press(page, "Test")
+        press(page, "Add this camera")
+        expect(page.get_by_role("button", name="Draw a line")).to_be_visible()
+    assert [camera["name"] for camera in api.items("cameras")] == ["Acme Dome 4"]
+
+
+def test_only_an_admin_s_confirmation_teaches_the_camera(api, page):
+    camera = api.add("cameras", name="gate", url="sim://street", enabled=False)["id"]
+    api.add("rules", **DOOR, camera=camera, classes=["person"])
+    simulated_past.fill(api.runtime, camera, days=0.5)
+    path = f"events/{api.items('events', alarm=True)[0]['id']}"
+    api.post(f"{path}/reopen")
+    open_afresh(page, path.replace("events", "alarms"))
+    press(page, "Nothing there")
+    expect(page.get_by_text("Once an admin confirms")).to_be_visible()
+    assert not api.read(path)["hard_negative"]
+    press(page, "Confirm and teach the camera")
+    expect(page.get_by_role("button", name="Withdraw")).to_be_visible()
+    assert api.read(path)["hard_negative"]

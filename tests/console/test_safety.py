@@ -114,3 +114,11 @@ def test_a_viewer_signs_in_and_is_offered_only_what_is_theirs(api, browser):
         visit(page, "settings")
         press(page, "Sign out")
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_user_who_is_removed_is_taken_to_the_sign_in_page(api, browser):
+    token = api.add("tokens", name="guard", role="operator")
+    with console(browser, api.root, token["token"]) as page:
+        api.delete(f"tokens/{token['id']}")
+        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+        assert all("401" in error for error in page.errors)

@@ -37,7 +37,7 @@ export function useLoad(load, inputs, { refresh, keep = false, delayMs = 0 } = {
       wanted = true;
       return (running ??= work().finally(() => (running = null)));
     };
-    const timer = setTimeout(task.current, delayMs);
+    const timer = setTimeout(task.current, answer.key ? delayMs : 0);
     return () => {
       clearTimeout(timer);
       controller.abort();

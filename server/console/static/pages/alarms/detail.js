@@ -5,7 +5,7 @@ import { clock, moment, words } from "../../core/format.js";
 import { useLoad } from "../../core/requests.js";
 import { link } from "../../core/router.js";
 import { alarms, cameraById, may, refreshAlarms } from "../../core/site.js";
-import { html, useState } from "../../core/ui.js";
+import { html, useRef, useState } from "../../core/ui.js";
 import { Button } from "../../parts/buttons.js";
 import { Evidence, factsOf } from "../../parts/evidence.js";
 import { Check, Input } from "../../parts/forms.js";
@@ -62,14 +62,7 @@ function Handling({ event, repeats, act }) {
         `
       }
       <div class="grow">
-        <${Input}
-          bare
-          label="Note"
-          placeholder="Note, kept when you close it"
-          maxlength="2000"
-          value=${note}
-          onChange=${setNote}
-        />
+        <${Input} bare label="Note" placeholder="Closing note" maxlength="2000" value=${note} onChange=${setNote} />
       </div>
       <div class="row" role="group" aria-label="Close as">
         <span class="soft">Close as</span>
@@ -155,11 +148,14 @@ function Shown({ event, repeats = [event], query, reload }) {
 /** `repeats` is its group, if the list beside it holds that. */
 export function AlarmDetail({ id, repeats, query }) {
   const path = `events/${encodeURIComponent(id)}`;
+  // Once acknowledged, the group leaves a list of new alarms, but it should still be closed as one.
+  const group = useRef();
+  group.current = repeats ?? group.current;
   const loaded = useLoad((options) => get(path, {}, options), id, { refresh: alarms.use().revision });
   return html`
     <${Loaded} from=${loaded}>
       ${(event) => html`
-        <${Shown} event=${event} repeats=${repeats} query=${query} reload=${loaded.reload} />
+        <${Shown} event=${event} repeats=${group.current} query=${query} reload=${loaded.reload} />
       `}
     <//>
   `;

@@ -29,7 +29,7 @@ export function useBacktest(camera, rule) {
 }
 
 export const BacktestPlaces = ({ backtest: { data, stale }, size }) => html`
-  <g class="places">
+  <g class="places many">
     ${
       data &&
       !stale &&

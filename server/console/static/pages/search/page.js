@@ -126,9 +126,9 @@ function Question({ camera, query }) {
           `
         }
         ${
-          question &&
+          hits.data &&
           html`
-            <${Timeline} question=${question} />
+            <${Timeline} question=${hits.data.question} />
           `
         }
       </div>

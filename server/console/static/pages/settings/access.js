@@ -1,12 +1,12 @@
-// Who may do what: users, tokens and wall displays, and the log of what they did.
+// Who may do what: users, tokens and wall displays.
 
 import { all, patch, post, remove } from "../../core/api.js";
 import { date, moment, words } from "../../core/format.js";
-import { useLoad, useNewest } from "../../core/requests.js";
+import { useLoad } from "../../core/requests.js";
 import { link } from "../../core/router.js";
 import { cameraName, cameras, choicesOf, refreshSession, session } from "../../core/site.js";
 import { html, useState } from "../../core/ui.js";
-import { Button, Older } from "../../parts/buttons.js";
+import { Button } from "../../parts/buttons.js";
 import { FormDialog, Opener, Remover, SecretDialog } from "../../parts/dialogs.js";
 import { Chips, Input, Password, Select, useFields } from "../../parts/forms.js";
 import { Card, Table } from "../../parts/layout.js";
@@ -281,42 +281,5 @@ export function Displays() {
         <//>
       `
     }
-  `;
-}
-
-const AUDIT_COLUMNS = [
-  [
-    "When",
-    ({ time }) => html`
-      <time>${moment(time)}</time>
-    `,
-  ],
-  [
-    "Who",
-    ({ actor }) => html`
-      <b>${actor}</b>
-    `,
-  ],
-  ["Did", ({ action }) => words(action)],
-  [
-    "To",
-    ({ target }) => html`
-      <span class="code">${target}</span>
-    `,
-  ],
-  ["From", ({ address }) => address],
-];
-
-export function Audit() {
-  const list = useNewest("audit", { limit: 50 });
-  return html`
-    <${Card} title="Audit log" text="Sign-ins, changes and exports." kind="flush">
-      <${Loaded} from=${list}>
-        ${({ items }) => html`
-          <${Table} columns=${AUDIT_COLUMNS} rows=${items} />
-        `}
-      <//>
-      <${Older} list=${list} />
-    <//>
   `;
 }

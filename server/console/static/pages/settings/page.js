@@ -5,8 +5,9 @@ import { may } from "../../core/site.js";
 import { html } from "../../core/ui.js";
 import { Tabs } from "../../parts/buttons.js";
 import { Heading } from "../../parts/layout.js";
-import { Audit, Displays, Tokens, Users } from "./access.js";
+import { Displays, Tokens, Users } from "./access.js";
 import { Account } from "./account.js";
+import { Audit } from "./audit.js";
 import { Destinations } from "./destinations.js";
 import { Retention } from "./retention.js";
 
