@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from watchline.server.problems import about
 from watchline.server.runtime import Runtime
-from watchline.store import cameras, hard_negatives, learning, views
+from watchline.store import arming, cameras, hard_negatives, learning, views
 from watchline.store.cameras import Camera
 from watchline.vision.settings import AnalysisSettings
 from watchline.workers.admission import try_source
@@ -56,6 +56,7 @@ def store(connection: Connection, before: Camera | None, fields: Mapping[str, An
 
 def remove(connection: Connection, camera: int, now: float) -> None:
     cameras.remove(connection, camera, now)
+    arming.forget(connection, camera, now)
     learning.forget(connection, camera)
     hard_negatives.forget(connection, camera)
     views.forget(connection, camera)

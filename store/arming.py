@@ -4,7 +4,7 @@ A camera is armed while all of its groups are. Each spell of silence is kept, so
 still judged by the moment at which it happened.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
@@ -78,6 +78,13 @@ def remove(connection: Connection, group: int, now: float) -> None:
     _end_silences(connection, group, now)
     connection.execute(delete(groups).where(groups.c.id == group))
     _tell(connection, before, now)
+
+
+def forget(connection: Connection, camera: int, now: float) -> None:
+    """Take a removed camera out of its groups."""
+    for group in find(connection):
+        if camera in group.cameras:
+            save(connection, replace(group, cameras=[each for each in group.cameras if each != camera]), now)
 
 
 def _tell(connection: Connection, before: dict[int, float], now: float) -> None:

@@ -78,6 +78,13 @@ def test_a_camera_is_armed_while_all_its_groups_are(api, command):
     assert "no camera 9" in api.post("groups", json={"name": "x", "cameras": [9]}).json()["detail"]
 
 
+def test_a_removed_camera_leaves_its_groups(api, command):
+    gate = Gate(api)
+    command(api, 0, "POST", "", name="office", cameras=[gate.camera])
+    assert api.delete(f"cameras/{gate.camera}").status_code == 204
+    assert api.get("groups/1").json()["cameras"] == []
+
+
 def test_alarms_are_closed_and_found_by_what_they_were(api):
     gate = Gate(api)
     gate.cross(1, 2, 3, alarm=True)
