@@ -19,7 +19,7 @@ COLOURS = 128
 def _save(page: Page, name: str) -> None:
     """With few colours, which keeps the file small."""
     settle(page)
-    page.wait_for_function("[...document.querySelectorAll('.stage img')].every((image) => image.complete)")
+    page.wait_for_function("() => [...document.querySelectorAll('.stage img')].every((image) => image.complete)")
     picture = cv2.imdecode(np.frombuffer(page.screenshot(), np.uint8), cv2.IMREAD_COLOR)
     picture = cv2.resize(picture, None, fx=SCALE, fy=SCALE, interpolation=cv2.INTER_AREA)
     pixels = picture.reshape(-1, 3).astype(np.float32)
@@ -54,7 +54,7 @@ def main() -> None:
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size(SIZE | {"height": 672})
         visit(page, "live")
-        page.wait_for_function("document.querySelectorAll('.tile:has(.track.person)').length >= 3")
+        page.wait_for_function("() => document.querySelectorAll('.tile:has(.track.person)').length >= 3")
         _save(page, "live")
 
 

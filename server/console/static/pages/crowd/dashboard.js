@@ -1,7 +1,7 @@
 // The crowd dashboard: every area now, and one area's day beside the same day a week before.
 
 import { all, get, url } from "../../core/api.js";
-import { TIME_ZONE, iso, localInput, midnight, moment } from "../../core/format.js";
+import { TIME_ZONE, clock, iso, localInput, midnight, shortDate } from "../../core/format.js";
 import { useEvery } from "../../core/pulse.js";
 import { useLoad } from "../../core/requests.js";
 import { link, refine } from "../../core/router.js";
@@ -54,8 +54,8 @@ function WhyIncomplete({ area }) {
     !area.complete &&
     html`
       <${Notice} tone="warn">
-        ${gap && `“${cameraName(gap.camera)}” was not watching (from ${moment(gap.start)}). `} The count stays
-        incomplete until every camera is back and the count is reset or corrected.
+        ${gap && `“${cameraName(gap.camera)}” was not watching from ${shortDate(gap.start)}, ${clock(gap.start)}. `} The
+        count stays incomplete until every camera is back and the count is reset or corrected.
       <//>
     `
   );

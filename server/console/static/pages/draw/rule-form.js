@@ -98,7 +98,7 @@ export function RuleForm({ form, camera }) {
       <div class="stack">
         <div class="pair">
           <${Select} label="Priority" choices=${PRIORITY_CHOICES} ...${field("priority")} />
-          <${NumberInput} label="Then quiet for (seconds)" min="0" placeholder="0" ...${field("cooldown_seconds")} />
+          <${NumberInput} label="Quiet time (seconds)" min="0" placeholder="0" ...${field("cooldown_seconds")} />
         </div>
         ${
           partsOf(rule)[0].kind === "line" &&

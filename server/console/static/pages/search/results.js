@@ -84,7 +84,10 @@ const HitDialog = ({ hit, rule, onClose }) => html`
   <${Dialog} wide title=${`${cameraName(hit.camera)} · ${moment(hit.time)}`} onClose=${onClose}>
     <div class="stack">
       <${Evidence} event=${hit} rule=${rule} />
-      <${Facts} facts=${factsOf(hit)} />
+      <div class="row unbroken found">
+        <${Thumbnail} sources=${[hit.thumbnail]} icon=${hit.class} />
+        <${Facts} facts=${factsOf(hit)} />
+      </div>
     </div>
   <//>
 `;
