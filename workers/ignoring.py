@@ -64,9 +64,7 @@ class Ignorer:
         positions, held, self._held = dict(self._positions(update)), self._held, []
         for event in held:
             _, rule = rules.get(event.key, (None, None))
-            lasting = (
-                isinstance(rule, _Lasting) and event.details.get("direction") != "leave"
-            )
+            lasting = isinstance(rule, _Lasting) and event.details.get("direction") != "leave"
             position = positions.get(event.track or 0)
             if rule is None:
                 continue
