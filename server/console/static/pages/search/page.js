@@ -126,9 +126,9 @@ function Question({ camera, query }) {
           `
         }
         ${
-          hits.data &&
+          question &&
           html`
-            <${Timeline} question=${hits.data.question} />
+            <${Timeline} question=${question} />
           `
         }
       </div>

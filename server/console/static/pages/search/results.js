@@ -27,7 +27,7 @@ export function useHits(question) {
   const before = wanted.key === key ? wanted.before : null;
   async function load(options) {
     const page = await post("search", { ...question, limit: HITS_A_PAGE, after: before?.next }, options);
-    return { ...page, question, items: [...(before?.items ?? []), ...page.items], more: page.next !== null };
+    return { ...page, items: [...(before?.items ?? []), ...page.items], more: page.next !== null };
   }
   const hits = useLoad(question && load, [key, before?.next], { keep: true, delayMs: SETTLE_MS });
   return { ...hits, older: () => hits.stale || setWanted({ key, before: hits.data }) };
@@ -53,12 +53,11 @@ export function Paths({ hits = [], pointed, size }) {
   `;
 }
 
-/** It is asked after the hits, so that they come sooner and it finds their blocks in the server's cache. */
 export function Timeline({ question }) {
   const span = (question.end ? Date.parse(question.end) : Date.now()) - Date.parse(question.start);
   const interval = span <= 2 * HOUR_MS ? "minute" : span <= 8 * DAY_MS ? "hour" : "day";
   const load = question.start && ((options) => post("counts", { ...question, interval }, options));
-  const { data: counts, stale, error } = useLoad(load, question, { keep: true });
+  const { data: counts, stale, error } = useLoad(load, question, { keep: true, delayMs: SETTLE_MS });
   // The results beside it ask the same question, and say why it failed.
   if (!counts || error) return null;
   const zoom = (index) =>
