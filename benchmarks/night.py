@@ -19,8 +19,8 @@ from watchline.vision.settings import AnalysisSettings
 from watchline.workers.simulation import Scene, night
 from watchline.workers.simulation.scene import Role
 
-SEEDS = (2001, 2002, 2003)
-"""Two nights in infrared and one in colour. Nothing was tuned on seeds above 2000."""
+SEEDS = range(3001, 3007)
+"""Four nights in infrared and two in colour. Nothing was tuned on seeds above 3000."""
 HOUR_SECONDS = 3600
 PROMPT_SECONDS = 2
 IN_VIEW = 0.5
@@ -89,8 +89,9 @@ def nights() -> Iterator[Figure]:
     scenes = [night(seed) for seed in SEEDS]
     outcomes = [judge(scene, HOUR_SECONDS, alarms_in(scene.frames(HOUR_SECONDS))) for scene in scenes]
     false_alarms = float(np.mean([len(outcome.false_alarms) for outcome in outcomes]))
+    each = ", ".join(str(len(outcome.false_alarms)) for outcome in outcomes)
     delays = np.array([delay for outcome in outcomes for delay in outcome.delays.values()])
-    yield Figure("False alarms in a simulated night hour", false_alarms, 1, 0, lower_is_better=True)
+    yield Figure("False alarms in a simulated night hour", false_alarms, 1, 0, f"by hour: {each}", lower_is_better=True)
     yield Figure(f"Share of {len(delays)} intruders alarmed within 2 s", np.mean(delays <= PROMPT_SECONDS), 0.95, 0.99)
     yield Figure("Median seconds from coming into view to the alarm", float(np.median(delays)), lower_is_better=True)
 
@@ -112,4 +113,5 @@ def figures() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    run({"night": figures})
+    cv2.setNumThreads(1)
+    run({"idle": idle, "nights": nights})

@@ -11,9 +11,9 @@ from watchline.vision.background import Foreground
 from watchline.vision.perspective import Perspective
 
 AT_LEAST_PERSON_SIZED = ("person", "vehicle")
-AMONG_PEOPLE = LeastArea(long=0.07, compact=0.06, upright=0.045)
-"""A cat covers at most 0.05 squares of a person's height, someone who crawls at least 0.1, a walker 0.2."""
-UNMEASURED = LeastArea(long=0.06, compact=0.03, upright=0.01)
+AMONG_PEOPLE = LeastArea(long=0.085, compact=0.075, upright=0.05)
+"""A cat and its shadow cover up to 0.07 squares of a person's height, someone who crawls 0.1, a walker 0.2."""
+UNMEASURED = LeastArea(long=0.07, compact=0.04, upright=0.01)
 """People may be far smaller than supposed, so only what is shaped like an animal must be as large."""
 OVERHEAD = LeastArea(0.0, 0.0, 0.0)
 USUAL_BASE, USUAL_DOWN = 0.08, 0.25
@@ -73,7 +73,7 @@ class Movers:
             if top > 0 and top + height < 1:
                 self._samples.append([top + height, height])
                 self._unfitted += 1
-        if self._unfitted > len(self._samples) // 4:
+        if self._unfitted >= max(len(self._samples) // 4, 1):
             self._unfitted = 0
             self._gatherer.use(self._yardstick())
 
@@ -98,13 +98,19 @@ def height_line(samples: NDArray[np.float64]) -> tuple[float, float] | None:
     if len(samples) < MIN_SAMPLES:
         return None
     scales = samples[:, 1] / (USUAL_BASE + USUAL_DOWN * samples[:, 0])
-    tall = np.sort(scales)[len(scales) * 4 // 5]
-    if tall < SMALL_SCALE and len(samples) < MIN_SMALL_SAMPLES:
+    if _tall(scales) < SMALL_SCALE and len(samples) < MIN_SMALL_SAMPLES:
         return None
     base, down = _median_line(samples)
     if down > STEEP:
         return base - FOOT_DOUBT * (down - STEEP), down
-    return _median_line(samples[scales > CROUCHED * tall]) if down < USUAL_DOWN else (base, down)
+    if down >= USUAL_DOWN:
+        scales = samples[:, 1] / np.maximum(base + down * samples[:, 0], 1e-3)
+    return _median_line(samples[scales > CROUCHED * _tall(scales)])
+
+
+def _tall(scales: NDArray[np.float64]) -> float:
+    """Nearly the largest, because one slow crawler gives more samples than several who run."""
+    return float(np.sort(scales)[-1 - max(len(scales) // 20, 1)])
 
 
 def _median_line(samples: NDArray[np.float64]) -> tuple[float, float]:

@@ -23,6 +23,11 @@ def test_a_crawler_from_behind_does_not_shrink_people():
     assert base + 0.9 * down == pytest.approx(0.29, 0.12)
 
 
+def test_a_slow_crawler_does_not_outvote_a_few_who_run():
+    base, down = height_line(np.concatenate([people(6, 0.02, 0.3), people(40, 0.01, 0.16, (0.5, 0.9))]))
+    assert base + 0.7 * down == pytest.approx(0.23, 0.12)
+
+
 def test_one_cat_that_passed_for_a_person_tells_nothing():
     assert height_line(people(12, 0, 0.11, (0.8, 1))) is None
 
