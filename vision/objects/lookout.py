@@ -33,6 +33,8 @@ BELONGS_SECONDS = 5.0
 _CLEAR_SHARE, _LOST_SHARE = 0.75, 0.3
 _ATTENDED_SHARE = 0.3
 _DOUBT_SECONDS = 300.0
+_BODY_REACH, _SHADOW_REACH = (0.15, 0.15), (2.0, 0.5)
+"""Beyond a box, in its widths and heights."""
 
 
 class Lookout:
@@ -74,7 +76,7 @@ class Lookout:
         if not self._discover(pictures, held, frame):
             self.begin_again()
             return []
-        pictures.learn(held, seconds)
+        pictures.learn(held, seconds, _around(pictures, present, _SHADOW_REACH), _DOUBT_SECONDS)
         clear = [
             spot
             for spot in self._spots
@@ -119,10 +121,7 @@ class Lookout:
 
     def _held(self, pictures: Pictures, present: Boxes) -> Mask:
         """Where nothing is learned, and no new spot is looked for."""
-        held = np.zeros(pictures.size[::-1], bool)
-        corners = np.hstack([present[:, :2] - 0.15 * present[:, 2:], present[:, :2] + 1.15 * present[:, 2:]])
-        for left, top, right, bottom in np.maximum(corners * np.tile(pictures.size, 2), 0).astype(int).tolist():
-            held[top : bottom + 1, left : right + 1] = True
+        held = _around(pictures, present, _BODY_REACH)
         for spot in self._spots:
             held[spot.area] |= spot.reach
         return held
@@ -153,6 +152,14 @@ class Lookout:
                 self._spots.append(spot)
                 held[spot.area] |= spot.reach
         return True
+
+
+def _around(pictures: Pictures, boxes: Boxes, reach: tuple[float, float]) -> Mask:
+    mask, margins = np.zeros(pictures.size[::-1], bool), boxes[:, 2:] * reach
+    corners = np.hstack([boxes[:, :2] - margins, boxes[:, :2] + boxes[:, 2:] + margins])
+    for left, top, right, bottom in np.maximum(corners * np.tile(pictures.size, 2), 0).astype(int).tolist():
+        mask[top : bottom + 1, left : right + 1] = True
+    return mask
 
 
 def _counts(spot: Spot, pictures: Pictures) -> bool:

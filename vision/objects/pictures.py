@@ -76,11 +76,14 @@ class Pictures:
         solid = cv2.morphologyEx(settled, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         return cast(Pixels, cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)))
 
-    def learn(self, held: Mask, seconds: float) -> None:
+    def learn(self, held: Mask, seconds: float, shaded: Mask, doubt_seconds: float) -> None:
+        """What changed within `shaded` may be someone's shadow, so it is adopted with doubt."""
         same = ~(self.differs | held)
         self.known_seconds += same * np.float32(seconds)
         cv2.accumulateWeighted(self.fast, self.slow, min(seconds / MEMORY_SECONDS, 1), same.view(np.uint8))
-        self.adopt(np.s_[:, :], self.differs & ~held & (self.still_seconds > SPECK_SECONDS))
+        lasting = self.differs & ~held & (self.still_seconds > SPECK_SECONDS)
+        self.adopt(np.s_[:, :], lasting & shaded, doubt_seconds)
+        self.adopt(np.s_[:, :], lasting & ~shaded)
 
     def adopt(self, area: Area, mask: Mask, doubt_seconds: float = 0.0) -> None:
         """What is there now becomes the scene. With doubt, it must stay that long before it begins to be known."""
