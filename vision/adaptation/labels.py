@@ -39,6 +39,9 @@ class Labelled:
     def only_if(self, condition: NDArray[np.bool_]) -> "Labelled":
         return Labelled(self.shot, self.boxes, self.tracks, self.sure & condition, self.others)
 
+    def only_sure(self) -> "Labelled":
+        return Labelled(self.shot, self.boxes[self.sure], self.tracks[self.sure], self.sure[self.sure], self.others)
+
     def in_plain_view(self) -> "Labelled":
         """Doubt the objects that nearer ones hide, and those that reach the picture's edge."""
         boxes, feet = self.boxes, self.boxes[:, 1] + self.boxes[:, 3]

@@ -62,7 +62,8 @@ def learn_from_teacher(
         start = starts.get(label)
         verdict, winner = hold_contest(label, labelled, start, Entry(start, None) if start else None, complete=True)
         verdicts.append(verdict)
-        profile = _with_density(profile, label, labelled)
+        # A teacher's doubtful boxes are mostly repeats, and would make a crowd of a few people.
+        profile = _with_density(profile, label, [each.only_sure() for each in labelled])
         if winner:
             profile = replace(_with_perspective(profile, winner), taught=profile.taught | {label: winner.model})
     return Outcome(profile, verdicts)

@@ -6,6 +6,7 @@ import pytest
 from watchline.kernels.boxes import iou
 from watchline.kernels.hog import Template
 from watchline.vision.adaptation import contest, sampler
+from watchline.vision.adaptation.labels import Labelled
 from watchline.vision.adaptation.learning import learn_from_teacher, learn_profile
 from watchline.vision.adaptation.sampler import Sampler, shoot
 from watchline.vision.adaptation.teacher import Network, Teacher
@@ -139,6 +140,12 @@ def test_a_teacher_gives_a_camera_a_class_that_no_model_knows():
             labelled.append(teacher.label(frame, shoot(analyzer.sight, update))["animal"])
     profile = Profile.load(learn_from_teacher({"animal": labelled}, [PERSON]).profile.to_bytes())
     assert f1(cats(2), profile, "animal", "animal") > 0.7
+
+
+def test_a_teachers_doubtful_boxes_make_no_crowd(shots):
+    boxes = np.float32([[40 * number + 10, 150, 30, 80] for number in range(14)])
+    labelled = [Labelled(shot, boxes, np.arange(14), np.arange(14) < 2, boxes[:0]) for shot in shots[:12]]
+    assert learn_from_teacher({"person": labelled}, [PERSON]).profile.density is None
 
 
 def test_a_teacher_names_what_it_knows():
