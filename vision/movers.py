@@ -13,7 +13,7 @@ from watchline.vision.perspective import Perspective
 AT_LEAST_PERSON_SIZED = ("person", "vehicle")
 AMONG_PEOPLE = LeastArea(long=0.085, compact=0.075, upright=0.05)
 """A cat and its shadow cover up to 0.07 squares of a person's height, someone who crawls 0.1, a walker 0.2."""
-UNMEASURED = LeastArea(long=0.07, compact=0.04, upright=0.01)
+UNMEASURED = LeastArea(long=0.06, compact=0.03, upright=0.01)
 """People may be far smaller than supposed, so only what is shaped like an animal must be as large."""
 OVERHEAD = LeastArea(0.0, 0.0, 0.0)
 USUAL_BASE, USUAL_DOWN = 0.08, 0.25
