@@ -64,8 +64,9 @@ class Model:
     @classmethod
     def load(cls, name_or_path: str | Path) -> Model:
         """A shipped model by its name, or a file."""
-        path = SHIPPED / f"{name_or_path}.npz" if name_or_path in shipped_names() else Path(name_or_path)
-        if not path.is_file():
+        if name_or_path in shipped_names():
+            return _shipped(name_or_path)
+        if not (path := Path(name_or_path)).is_file():
             raise InputError(f"{name_or_path} is neither a file nor a shipped model ({', '.join(shipped_names())})")
         return archive.unpack(path, "model", cls.from_parts)
 
@@ -82,7 +83,7 @@ def shipped_models() -> list[Model]:
 
 @cache
 def _shipped(name: str) -> Model:
-    return Model.load(name)
+    return Model.load(SHIPPED / f"{name}.npz")
 
 
 def shipped_names() -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -97,7 +96,7 @@ class Actors:
 
 def shows_person(luma: Pixels, box: Boxes) -> bool:
     """Whether the box is a person or a large part of one, for those who stand too still to be tracked."""
-    model = _person()
+    model = Model.load("person")
     box = (box * np.tile(luma.shape[::-1], 2)).astype(np.float32)[None]
     heights = box[0, 3] * SCALE_STEP ** np.arange(-1, 5)[:, None]
     heights = heights[heights[:, 0] >= _SMALLEST_SHARE * model.window.height_px]
@@ -105,8 +104,3 @@ def shows_person(luma: Pixels, box: Boxes) -> bool:
     reach = np.ceil(np.maximum(heights * (model.window.aspect, 1) - box[:, 2:], 0) / 2 / cells) + 1
     regions = np.hstack([centres(box) - reach * cells, heights, 2 * reach + 1]).astype(np.float32)
     return bool((covered(box, model.template.scan(Picture(luma), regions, _PERSON_MARGIN)) > 0.6).any())
-
-
-@cache
-def _person() -> Model:
-    return Model.load("person")
